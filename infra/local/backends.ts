@@ -38,6 +38,8 @@ export async function startPostgres(
       "--auth=scram-sha-256",
       "--encoding=UTF8",
       "--locale=C",
+      // As in PGlite. Under C alone the index of names would know only ASCII letters.
+      `--lc-ctype=${process.platform === "linux" ? "C.UTF-8" : "en_US.UTF-8"}`,
     ];
     await promisify(execFile)(join(programs, "initdb"), [data, ...flags], options);
   }

@@ -1,6 +1,7 @@
 import { connectPostgres, EventStore } from "@shoal/event-store";
 import { eventTypes } from "@shoal/queries/events";
 import { recordsProjection } from "@shoal/queries/model/projection";
+import { contains } from "@shoal/queries/query/comparisons";
 import { saveRecord } from "@shoal/queries/records/commands";
 import { References } from "@shoal/queries/references/references";
 import { sql } from "drizzle-orm";
@@ -53,4 +54,25 @@ test("a rename that was cut off reaches its referrers later, once, in its author
       data: { version: 1, record: { fields: [["With", [{ text: "Rossi" }]]] } },
     },
   ]);
+});
+
+test.each([
+  ["~", undefined],
+  ["ab", undefined],
+  ["a~", undefined],
+  ["tja", 1],
+  ["r&d", 1],
+  ["Иванова", 1],
+])("a search of names for %s never reads their whole index", async (text, rowsFromIndex) => {
+  const origin = { space: "names", actor: "ann", traceId: "t" };
+  for (const [id, name] of Object.entries({ a: "Katja", b: "R&D", c: "Иванова" }))
+    await store.execute(saveRecord, { id, name }, origin);
+  const plan = await database.transaction(async (tx) => {
+    await tx.execute(sql`set local enable_seqscan = off`);
+    return tx.execute(
+      sql`explain analyze select from queries.records where ${contains(sql`folded_name`, text)}`,
+    );
+  });
+  const rows = /on records_by_name .*?actual.*? rows=(\d+)/.exec(JSON.stringify(plan))?.[1];
+  expect(rows && Number(rows)).toBe(rowsFromIndex);
 });

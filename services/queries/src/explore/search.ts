@@ -5,7 +5,7 @@ import { addressIn, addressOf } from "../events.ts";
 import { ANY_TAG, invalidQuery } from "../language/ast.ts";
 import { fold } from "../model/values.ts";
 import { type Loaded, loadAt, type View, workspaceName } from "../model/view.ts";
-import { containing } from "../query/comparisons.ts";
+import { containing, contains } from "../query/comparisons.ts";
 import { fromRecords } from "../query/keys.ts";
 import { pageOf } from "../query/page.ts";
 import { pick } from "../query/rows.ts";
@@ -28,7 +28,7 @@ export async function search(view: TimedView, request: Search): Promise<Reply<"q
   const text = includeDescription ? sql`concat(folded_name, ' ', folded_description)` : sql`folded_name`;
   const everyWord = includeDescription
     ? sql`${text} like all(${sql.param(words.map(containing))})`
-    : and(...words.map((word) => sql`${text} like ${containing(word)}`));
+    : and(...words.map((word) => contains(text, word)));
 
   // One more than the limit, to tell whether there are more.
   const best = sql`

@@ -10,6 +10,15 @@ const MAX_OPERAND_CHARS = 2000;
 
 const COMPARATORS: Record<Ordering, SQL> = { ">": sql`>`, ">=": sql`>=`, "<": sql`<`, "<=": sql`<=` };
 
+/** What the index of names can look up: the start of a word, or two of its characters and what follows them. */
+const TRIGRAM = /[^\p{L}\p{N}][\p{L}\p{N}]|[\p{L}\p{N}]{2}./su;
+
+/** Without a trigram the planner would read the whole index, and then every row. `is true` hides the index. */
+export function contains(folded: SQL, text: string): SQL {
+  const test = sql`${folded} like ${containing(text)}`;
+  return TRIGRAM.test(fold(text)) ? test : sql`(${test}) is true`;
+}
+
 /** The pattern of LIKE for folded text that holds `text`. */
 export function containing(text: string): string {
   return `%${fold(text).replace(/[\\%_]/g, "\\$&")}%`;
@@ -33,7 +42,7 @@ export function testOf(
 
   if (operator === "~") {
     if (holds !== "anything" && holds !== "text") refuse("This key is only compared as a whole.");
-    return sql`folded like ${containing(text)}`;
+    return contains(sql`folded`, text);
   }
   const isEquality = operator === "=" || operator === "!=";
   if (holds === "text" || holds === "ids")

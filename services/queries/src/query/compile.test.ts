@@ -14,7 +14,8 @@ function statements(text: string, operator: string) {
   const where = ["name", "parent.name", "parent.tags", `fields.${text}`].map((field) => ({
     field,
     operator,
-    value: `a${text}`,
+    // With a trigram, so that `~` may always use the index.
+    value: `abc${text}`,
   }));
   const scope = scopeIn(text);
   return [matching(scope, where), ordered(scope, { field: `fields.${text}`, desc: true })].map(
