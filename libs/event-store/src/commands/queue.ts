@@ -39,9 +39,9 @@ export class CommandQueue<Event extends Fact> {
 
   private async drain(): Promise<void> {
     this.#draining = true;
+    // Lets the requests that have already reached the process join in.
+    await setImmediate();
     while (this.depth > 0) {
-      // Lets the requests that have already reached the process join in.
-      await setImmediate();
       const deferred = await this.run(this.takeBatch());
       this.#waiting.unshift(...deferred);
     }
@@ -73,12 +73,8 @@ export class CommandQueue<Event extends Fact> {
     if (batch.length === 0) return [];
     try {
       const outcomes = await this.commit(batch);
-      for (const [index, { resolve, reject }] of batch.entries()) {
-        const outcome = outcomes[index];
-        if (typeof outcome !== "object") continue;
-        if ("error" in outcome) reject(outcome.error);
-        else resolve(outcome.result);
-      }
+      // The next commit's reads go out first, so that the database works while we reply.
+      void setImmediate().then(() => settle(batch, outcomes));
       return batch.filter((_, index) => outcomes[index] === "deferred");
     } catch (error) {
       const outage = isOutage(error);
@@ -92,5 +88,14 @@ export class CommandQueue<Event extends Fact> {
       for (const { reject } of batch) reject(error);
       return [];
     }
+  }
+}
+
+function settle(batch: readonly Waiting<Fact>[], outcomes: readonly Outcome[]): void {
+  for (const [index, { resolve, reject }] of batch.entries()) {
+    const outcome = outcomes[index];
+    if (typeof outcome !== "object") continue;
+    if ("error" in outcome) reject(outcome.error);
+    else resolve(outcome.result);
   }
 }
