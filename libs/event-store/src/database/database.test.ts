@@ -114,6 +114,22 @@ describe.each(["PGlite", "Postgres"] as const)("on %s", (engine) => {
     await database.db.delete(jars).where(eq(jars.space, "bulk"));
   });
 
+  test.runIf(engine === "PGlite")("a checkpoint waits for a pause in the writing", async () => {
+    const megabytesToReplay = async () => {
+      const [{ megabytes }] = await database.db.execute(sql`
+        select (pg_current_wal_insert_lsn() - redo_lsn)::float8 / 2 ^ 20 as megabytes from pg_control_checkpoint()`);
+      return megabytes;
+    };
+    const log = (bytes: number) =>
+      database.transaction((tx) =>
+        tx.execute(sql`select pg_logical_emit_message(true, 'test', repeat('x', ${bytes}::int))`),
+      );
+    for (let megabyte = 0; megabyte < 70; megabyte++) await log(2 ** 20);
+    for (const end = Date.now() + 1500; Date.now() < end; ) await log(1);
+    expect(await megabytesToReplay()).toBeGreaterThan(64);
+    await expect.poll(megabytesToReplay).toBeLessThan(1);
+  });
+
   test.runIf(engine === "PGlite")("upkeep outlives a dropped table, and freezes old rows", async () => {
     const run = async (db: Db, ...statements: string[]) => {
       for (const statement of statements) await db.execute(sql.raw(statement));

@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 
-const CHECKPOINT_WAL_BYTES = 64 * 1024 * 1024;
+/** A checkpoint holds up every caller. Without one, a start after a crash has this much WAL to replay. */
+const CHECKPOINT_WAL_BYTES = { idle: 64 * 2 ** 20, busy: 512 * 2 ** 20 };
 /** Where autovacuum would freeze every table, catalogues included, lest transaction ids wrap around. */
 const FREEZE_AGE = 200_000_000;
 /** Nothing ever uses these databases, and we cannot reach them to vacuum. Yet their age would end all writing. */
@@ -27,6 +28,6 @@ export async function dueUpkeep(sql: postgres.Sql, idle: boolean): Promise<strin
     having max(age(datfrozenxid)) > ${FREEZE_AGE}
     union all
     select 'checkpoint' from pg_control_checkpoint()
-    where pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) > ${CHECKPOINT_WAL_BYTES}`;
+    where pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) > ${CHECKPOINT_WAL_BYTES[idle ? "idle" : "busy"]}`;
   return due.map(({ statement }) => statement);
 }

@@ -11,6 +11,10 @@ const SETTINGS = {
   fsync: "on",
   // The default, fdatasync, is a stub in this build.
   wal_sync_method: "fsync",
+  // Filling a new segment with zeros would hold up every caller.
+  wal_init_zero: "off",
+  // What is kept of the WAL for reuse after a checkpoint.
+  max_wal_size: "128MB",
   // Nothing analyses in the background, and callers wait while we do.
   default_statistics_target: "25",
   gin_pending_list_limit: "256",
