@@ -11,6 +11,7 @@ import {
 import { isDiskFull, isOutage } from "@shoal/event-store";
 import { stringify } from "safe-stable-stringify";
 import type { Admission } from "./admission.ts";
+import { noteCall } from "./clients.ts";
 import { parseInput } from "./input.ts";
 import type { Logger } from "./logger.ts";
 import { callErrors, callSeconds } from "./metrics.ts";
@@ -30,6 +31,7 @@ export function dispatcher(
 
   function perform(request: CallRequest, work: Work): unknown {
     requireScope(request.caller, scope);
+    noteCall(request.caller);
     const input = parseInput(operation.input, request.input);
     const call = new IncomingCall(operation, request, work);
     return takesTurns ? admission.run(call.space, () => handler(input, call)) : handler(input, call);

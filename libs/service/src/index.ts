@@ -1,3 +1,4 @@
+export { clientsAreActive } from "./clients.ts";
 export * from "./input.ts";
 export * from "./logger.ts";
 export * from "./runtime.ts";

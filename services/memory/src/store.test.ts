@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { ShoalError } from "@shoal/contracts";
 import { type Database, EventStore, openEmbedded } from "@shoal/event-store";
+import { noteCall } from "@shoal/service/clients";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { chat } from "../../../test/support/memory.ts";
@@ -46,6 +47,22 @@ test("what is forgotten is erased after thirty days, and not before, nor once re
   expect(await kept()).toEqual([true, true]);
   await eraseOverdue(store, Date.now() + RESTORE_MS);
   expect(await kept()).toEqual([false, true]);
+});
+
+test("an import commits in smaller steps while MCP clients call, and not for other callers", async () => {
+  const commitsBeside = async (caller: object) => {
+    const { call, run } = inNewSpace();
+    let commits = 0;
+    store.onCommit((space) => {
+      if (space === call.space) commits++;
+      noteCall(caller);
+    });
+    noteCall(caller);
+    await run("import", { items: Array.from({ length: 200 }, (_, n) => chat([`${n} ${"x ".repeat(500)}`])) });
+    return commits;
+  };
+  expect(await commitsBeside({})).toBe(1);
+  expect(await commitsBeside({ session: "of a client" })).toBeGreaterThan(2);
 });
 
 test("after any history, what was last saved is read back, and the index, an export and a replay agree", async () => {

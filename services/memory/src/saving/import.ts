@@ -5,14 +5,14 @@ import { importedConversation, importedNote } from "@shoal/contracts/memory/conv
 import { isObject } from "@shoal/contracts/memory/fields";
 import type { ImportOutcome } from "@shoal/contracts/memory/replies";
 import { isoTime, startOf } from "@shoal/contracts/time";
-import { type Call, parseInput } from "@shoal/service";
+import { type Call, clientsAreActive, parseInput } from "@shoal/service";
 import type { MemoryStore, Request } from "../types.ts";
 import { importSome } from "./commands.ts";
 import { type Skip, skip } from "./decide.ts";
 import { conversationDraft, type Draft, type Intake, noteDraft } from "./draft.ts";
 
-/** The work of one transaction, in characters; a row counts as `ROW_COST` of them. */
-const BATCH_COST = 400_000;
+/** The work of one transaction, in characters; a row counts as `ROW_COST` of them. A client waits for one. */
+const BATCH_COST = { alone: 800_000, besideClients: 150_000 };
 const ROW_COST = 600;
 
 interface Prepared {
@@ -35,7 +35,8 @@ export async function importItems(
 
   async function prepare(): Promise<Prepared[]> {
     const batch: Prepared[] = [];
-    for (let cost = 0; cost < BATCH_COST && next < items.length; next++) {
+    const budget = BATCH_COST[clientsAreActive() ? "besideClients" : "alone"];
+    for (let cost = 0; cost < budget && next < items.length; next++) {
       // The commit under way needs this thread between its statements.
       await setImmediate();
       const masker = new Masker();
