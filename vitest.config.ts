@@ -16,7 +16,10 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["{libs,services}/*/src/**/*.test.ts", "{gateway,cli}/**/*.test.ts"] },
+        test: {
+          name: "unit",
+          include: ["{libs,services}/*/src/**/*.test.ts", "{gateway,cli,scripts}/**/*.test.ts"],
+        },
       },
       contractSuite("embedded"),
       contractSuite("cluster"),

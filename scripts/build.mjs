@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
 import { buildConsole } from "./build-console.mjs";
+import { withQuickSpreads } from "./quick-spreads.mjs";
 
 // The fault tests build deliberately broken variants: `node scripts/build.mjs FOLDER FROM TO`.
 const [outdir = "dist", from, to] = process.argv.slice(2);
@@ -51,7 +52,7 @@ async function launchable({ path, text }) {
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
   });
-  const source = `(function (module, require, bundleUrl) { "use strict"; ${code}})`;
+  const source = `(function (module, require, bundleUrl) { "use strict"; ${withQuickSpreads(code)}})`;
   return [
     [basename(path), source],
     [`${basename(path)}.v8`, bytecodeOf(source, basename(path))],
