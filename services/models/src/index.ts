@@ -8,6 +8,9 @@ import { libraryProjection } from "./library/projection.ts";
 import { thinkingHandlers } from "./thinking/handlers.ts";
 import { thinkingProjection } from "./thinking/projection.ts";
 
+// Read as the module loads, while the database is still opening.
+const builtIn = readBuiltInModels();
+
 export const models = defineService({
   name: "models",
   operations: modelsOperations,
@@ -15,7 +18,6 @@ export const models = defineService({
   events: eventTypes,
   projections: [libraryProjection, thinkingProjection],
   start(service) {
-    const builtIn = readBuiltInModels();
     const context = { ...service, builtIn, libraries: cacheLibraries(service.store, builtIn) };
     return { handlers: { ...libraryHandlers(context), ...thinkingHandlers(context) } };
   },
