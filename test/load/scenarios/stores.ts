@@ -1,29 +1,20 @@
 import assert from "node:assert";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { connectPostgres, type Database, openEmbedded } from "@shoal/event-store";
+import type { Database } from "@shoal/event-store";
 import { cell, copyInto } from "@shoal/event-store/database/copy";
 import { sql } from "drizzle-orm";
-import { Child } from "../../../infra/local/child.ts";
-import { copyEmptyDatabase } from "../../support/empty-database.ts";
-import { type Launched, launch } from "../../support/launch.ts";
+import { type Launched, launch, type Mode } from "../../support/launch.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { newUser, owner } from "../../support/user.ts";
-import { batchesOf, conversationOf, importBatches, TURNS } from "../harness/data-set.ts";
-import { compare, median, residentMegabytes, secondsOf } from "../harness/measure.ts";
+import { owner } from "../../support/user.ts";
+import { batchesOf, importBatches, TURNS } from "../harness/data-set.ts";
+import { bareEngineOf } from "../harness/engine.ts";
+import { median, secondsOf } from "../harness/measure.ts";
 import { Prose } from "../harness/prose.ts";
 import { printTable, type Scenario } from "../harness/scenario.ts";
 import { openLoadSession } from "../harness/session.ts";
 
 const BULK_ROWS = 1000;
-const SPACES = 8;
-
-/** The engine under a server. An embedded server must be stopped first. */
-const engineOf = async (shoal: Launched) =>
-  shoal.postgres
-    ? connectPostgres(shoal.postgres.url)
-    : openEmbedded(join(shoal.dataFolder, "postgres"), assert.fail);
+const ROUNDS = 5;
 
 /** A table's rows as statements that fill its twin, a thousand to each. */
 const BARE_WAYS = {
@@ -67,119 +58,62 @@ async function bareSeconds(engine: Database, way: keyof typeof BARE_WAYS, tables
   return seconds;
 }
 
-async function bulk(source: Launched, target: Launched, prose: Prose, size: number, file: string) {
-  const session = await openLoadSession(source.url, source.ownerToken);
-  const command = (shoal: Launched, ...args: string[]) =>
-    secondsOf(async () => assert.equal((await owner(shoal).cli(args)).code, 0));
-  const batches = [...batchesOf(prose, 0, size / TURNS)];
-  const imported = await secondsOf(() => importBatches(session, batches));
-  const rebuilt = await command(source, "rebuild", "memory");
-  const backedUp = await command(source, "backup", file);
-  const restored = await command(target, "restore", file);
+const commandSeconds = (shoal: Launched, ...args: string[]) =>
+  secondsOf(async () => assert.equal((await owner(shoal).cli(args)).code, 0));
 
-  await Promise.all(source.processes.map(({ child }) => child.stop()));
-  const engine = await engineOf(source);
+/** Each round has new servers, as a user's first import or a restore has. */
+async function round(mode: Mode, batches: object[][]) {
+  const scratch = scratchFolder();
+  const file = join(scratch.path, "backup");
+  const [source, target] = [await launch({ mode }), await launch({ mode })];
+  const session = await openLoadSession(source.url, source.ownerToken);
+  const imported = await secondsOf(() => importBatches(session, batches));
+  const rebuilt = await commandSeconds(source, "rebuild", "memory");
+  const backedUp = await commandSeconds(source, "backup", file);
+  const restored = await commandSeconds(target, "restore", file);
+  // It would index what it restored while the bare engine is timed.
+  await target.stop();
+
+  const engine = await bareEngineOf(source);
   const rows = [];
   // Shoal uses COPY only on the embedded engine.
   for (const way of engine.embedded ? (["insert", "COPY"] as const) : (["insert"] as const)) {
     const log = await bareSeconds(engine, way, ["events"]);
     const readModel = await bareSeconds(engine, way, ["memories", "messages"]);
-    const row = (work: string, seconds: number, bare: number) => ({
-      work,
-      "messages/s": size / seconds,
-      beside: `bare ${way}`,
-      "its messages/s": size / bare,
-      share: bare / seconds,
-    });
     rows.push(
-      row("import", imported, log + readModel),
-      row("rebuild", rebuilt, readModel),
-      row("restore", restored, log + readModel),
+      { work: "import", seconds: imported, way, bare: log + readModel },
+      { work: "rebuild", seconds: rebuilt, way, bare: readModel },
+      { work: "restore", seconds: restored, way, bare: log + readModel },
     );
   }
-  printTable([...rows, { work: "backup", "messages/s": size / backedUp }]);
-  return engine;
-}
-
-async function appends(shoal: Launched, { db, transaction }: Database, prose: Prose) {
-  await db.execute(sql`create table bare_head as select 0::bigint as position`);
-  await db.execute(sql`create table bare_log (position bigint primary key, data json)`);
-  const sessions = await Promise.all(
-    Array.from({ length: SPACES }, () => openLoadSession(shoal.url, newUser(shoal).token)),
-  );
-  let next = 1e7;
-  const insertInto = (spaces: number) => async () => {
-    const reply = await sessions[next % spaces].tool("memory_insert", {
-      conversation_json: conversationOf(prose, next++, 1),
-    });
-    assert(reply.includes('"deduplicated":false'));
-  };
-  const bareAppend = () =>
-    transaction(async (tx) => {
-      const [{ position }] = await tx.execute(
-        sql`update bare_head set position = position + 1 returning position`,
-      );
-      await tx.execute(
-        sql`insert into bare_log values (${position}, ${JSON.stringify(conversationOf(prose, next++, 1))})`,
-      );
-    });
-  printTable(
-    await compare(
-      {
-        "memory_insert, one space": insertInto(1),
-        [`memory_insert, ${SPACES} spaces`]: insertInto(SPACES),
-        "bare appends": bareAppend,
-      },
-      { rounds: 3 },
-    ),
-  );
-}
-
-async function startAndIdle(folder: string) {
-  const shoal = await launch({ mode: "embedded" });
-  await copyEmptyDatabase(folder);
-  const script = fileURLToPath(new URL("../peers/bare-pglite.mjs", import.meta.url));
-  const bare = new Child({
-    command: process.execPath,
-    args: [script, join(folder, "postgres")],
-    ready: /ready/,
-  });
-  const contenders = Object.entries({ Shoal: shoal.processes[0].child, "bare PGlite": bare }).map(
-    ([name, child]) => ({ name, child, starts: [] as number[] }),
-  );
-  for (let round = 0; round < 7; round++)
-    for (const { child, starts } of contenders)
-      starts.push(
-        await child
-          .stop()
-          .then(() => secondsOf(() => child.start()))
-          .finally(() => child.stop()),
-      );
-  for (const { child } of contenders) await child.start();
-  await setTimeout(12_000);
-  printTable(
-    contenders.map(({ name, child, starts }) => ({
-      name,
-      "start, s": median(starts),
-      "idle MB": residentMegabytes(child.pid),
-    })),
-  );
-  await bare.stop();
-  await shoal.stop();
+  await engine.close();
+  await source.stop();
+  scratch.remove();
+  return { rows, backedUp };
 }
 
 export default {
-  about:
-    "Import, rebuild, restore and durable inserts beside the bare engine; embedded, also start and idle memory beside bare PGlite.",
+  about: "Import, rebuild and restore beside the bare engine. --size: messages.",
   async run({ mode, seed, size = 100_000 }) {
-    const scratch = scratchFolder();
-    const prose = new Prose(seed);
-    const [source, target] = [await launch({ mode }), await launch({ mode })];
-    const engine = await bulk(source, target, prose, size, join(scratch.path, "backup"));
-    await appends(target, engine, prose);
-    await engine.close();
-    await Promise.all([source.stop(), target.stop()]);
-    if (mode === "embedded") await startAndIdle(scratch.path);
-    scratch.remove();
+    const batches = [...batchesOf(new Prose(seed), 0, size / TURNS)];
+    const rounds: Awaited<ReturnType<typeof round>>[] = [];
+    while (rounds.length < ROUNDS) rounds.push(await round(mode, batches));
+    const compared = rounds[0].rows.map(({ work, way }, place) => {
+      const times = rounds.map(({ rows }) => rows[place]);
+      const shares = times.map(({ seconds, bare }) => bare / seconds);
+      return {
+        work,
+        "messages/s": size / median(times.map(({ seconds }) => seconds)),
+        beside: `bare ${way}`,
+        "its messages/s": size / median(times.map(({ bare }) => bare)),
+        share: median(shares),
+        least: Math.min(...shares),
+        most: Math.max(...shares),
+      };
+    });
+    printTable([
+      ...compared,
+      { work: "backup", "messages/s": size / median(rounds.map(({ backedUp }) => backedUp)) },
+    ]);
   },
 } satisfies Scenario;
