@@ -67,6 +67,8 @@ async function round(mode: Mode, batches: object[][]) {
   const file = join(scratch.path, "backup");
   const [source, target] = [await launch({ mode }), await launch({ mode })];
   const session = await openLoadSession(source.url, source.ownerToken);
+  // A space that has been searched is indexed as it grows.
+  await session.api("memory_search", { query: "anything" });
   const imported = await secondsOf(() => importBatches(session, batches));
   const rebuilt = await commandSeconds(source, "rebuild", "memory");
   const backedUp = await commandSeconds(source, "backup", file);
