@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type Client, SERVICES } from "@shoal/contracts";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { restoreBackup } from "../../cli/src/backup/restore.ts";
 import { type Launched, launch } from "../support/launch.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -143,4 +143,30 @@ test("each service's admin API serves its log, its projections and its metrics",
     }
     expect(feed).toMatch(/^id: 1$/m);
   }
+});
+
+test("pages that overtake one another on their way are restored in order", async () => {
+  const [large, fresh] = [join(scratch.path, "large.jsonl.gz"), await launch({ mode: "embedded" })];
+  onTestFinished(() => fresh.stop());
+  for (const word of ["ebb ", "flow", "tide"]) {
+    const messages = Array.from({ length: 100 }, () => ({ role: "user", text: word.repeat(1500) }));
+    await owner(source).api("memory_insert", { conversation_json: { messages } });
+  }
+  await owner(source).cli(["backup", large]);
+
+  let [pages, overtakings] = [0, 0];
+  const unruly: Client = async (name, input) => {
+    if (name === "memory_restore_page" && ++pages === 2) await expect.poll(() => overtakings).toBe(1);
+    return owner(fresh)
+      .api(name, input)
+      .catch((error) => {
+        overtakings++;
+        throw error;
+      });
+  };
+  await restoreBackup(large, unruly);
+  expect(await owner(fresh).api("memory_positions", {})).toEqual(
+    await owner(source).api("memory_positions", {}),
+  );
+  expect(await owner(fresh).cli(["verify"])).toMatchObject({ code: 0 });
 });

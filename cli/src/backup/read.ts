@@ -20,6 +20,8 @@ const MAX_LINE_CHARS = 32 * 1024 * 1024;
 /** Packed, even this many three-byte characters fit in one request. */
 const PAGE_CHARS = 900_000;
 const PAGE_EVENTS = 4000;
+/** Each chunk is a trip to another thread. */
+const CHUNK_BYTES = 512 * 1024;
 
 export interface Summary extends Header {
   events: number;
@@ -95,5 +97,10 @@ export async function* pagesOf(file: string): AsyncGenerator<(Heading & { lines:
 
 function linesOf(file: string): AsyncIterable<string> {
   // An error in any stage ends the last one, and so reaches the reader.
-  return pipeline(createReadStream(file), createGunzip(), split({ maxLength: MAX_LINE_CHARS }), () => {});
+  return pipeline(
+    createReadStream(file, { highWaterMark: CHUNK_BYTES }),
+    createGunzip({ chunkSize: CHUNK_BYTES }),
+    split({ maxLength: MAX_LINE_CHARS }),
+    () => {},
+  );
 }

@@ -1,4 +1,11 @@
-import { type Client, failure, type RestoreState, SERVICES, type ServiceName } from "@shoal/contracts";
+import {
+  type Client,
+  failure,
+  type RestoreState,
+  SERVICES,
+  type ServiceName,
+  ShoalError,
+} from "@shoal/contracts";
 import { pack } from "@shoal/service/packing";
 import { checkBackup, pagesOf, type Summary } from "./read.ts";
 
@@ -14,8 +21,8 @@ export async function restoreBackup(file: string, call: Client): Promise<Summary
   const nothing = { space: "default", backup: summary.id, packed: await pack("") };
   for (const [service, { used }] of states) if (!used) await call(`${service}_restore_page`, nothing);
 
-  // The next page is read and packed while the server stores this one.
-  let storing: Promise<unknown> = Promise.resolve();
+  // While the server stores one page, it unpacks the next, and we read a third.
+  let [earlier, latest]: Promise<unknown>[] = [];
   for await (const page of pagesOf(file)) {
     if ("tallies" in page) {
       await call("access_restore_trail", page);
@@ -25,13 +32,29 @@ export async function restoreBackup(file: string, call: Client): Promise<Summary
     const { used, unfinished } = states.get(service) ?? {};
     if (used && !unfinished) continue;
     const packed = await pack(lines);
-    await storing;
-    storing = call(`${service}_restore_page`, { space, backup: summary.id, packed });
-    storing.catch(() => {});
+    await earlier;
+    earlier = latest;
+    latest = storeAfter(earlier, () =>
+      call(`${service}_restore_page`, { space, backup: summary.id, packed }),
+    );
+    latest.catch(() => {});
   }
-  await storing;
+  await latest;
   for (const service of SERVICES) await call(`${service}_restore_finish`, {});
   return summary;
+}
+
+/** A page that overtakes the one before it is refused, and goes again. */
+async function storeAfter(
+  earlier: Promise<unknown> | undefined,
+  store: () => Promise<unknown>,
+): Promise<void> {
+  const storing = store().catch(async (error) => {
+    if (!(error instanceof ShoalError && error.problem.code === "backup_gap")) throw error;
+    await earlier;
+    return store();
+  });
+  await Promise.all([earlier, storing]);
 }
 
 function checkTarget(

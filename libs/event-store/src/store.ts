@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type ArchivedEvent, type Fact, failure, type Notice, type Recorded } from "@shoal/contracts";
 import { sql } from "drizzle-orm";
-import { Restore } from "./backup/restore.ts";
+import { entryOf, Restore } from "./backup/restore.ts";
 import type { Command, Origin } from "./commands/command.ts";
 import { commitBatch, type Outcome, type Submission } from "./commands/commit.ts";
 import { CommandQueue } from "./commands/queue.ts";
@@ -120,8 +120,10 @@ export class EventStore<Event extends Fact> {
 
   /** Returns the log's new head. */
   async restorePage(space: string, backup: number, page: readonly ArchivedEvent[]): Promise<number> {
+    // Before its turn, while the database still stores the page before.
+    const entries = page.map(entryOf);
     const { events, head } = await this.database.transaction(
-      (tx) => this.restore.load(tx, space, backup, page),
+      (tx) => this.restore.load(tx, space, backup, entries),
       { bulk: true },
     );
     this.announce(space, head, events);

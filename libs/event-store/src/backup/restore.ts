@@ -2,11 +2,17 @@ import { type ArchivedEvent, type Fact, failure, type Recorded, type RestoreStat
 import { and, eq, or } from "drizzle-orm";
 import type { Db } from "../database/database.ts";
 import { insertRows, replacing } from "../database/rows.ts";
-import type { Log } from "../log/log.ts";
+import type { Entry, Log } from "../log/log.ts";
 import { RESTORING } from "../log/statements.ts";
 import { type Projection, project } from "../projections/projection.ts";
 
 const RESTORED = "restored";
+
+type ArchivedEntry = Entry & { event: ArchivedEvent };
+
+export function entryOf(event: ArchivedEvent): ArchivedEntry {
+  return { event, version: event.version, json: JSON.stringify(event.data) };
+}
 
 /**
  * Appends a backup's events to a log, page by page. A checkpoint holds the backup's id and the
@@ -38,7 +44,7 @@ export class Restore<Event extends Fact> {
     tx: Db,
     space: string,
     backup: number,
-    page: readonly ArchivedEvent[],
+    page: readonly ArchivedEntry[],
   ): Promise<{ events: Recorded<Event>[]; head: number }> {
     const { checkpoints } = this.log.tables;
     const [{ head }, [mark]] = await Promise.all([
@@ -52,19 +58,14 @@ export class Restore<Event extends Fact> {
       throw failure("conflict", "target_in_use", `The ${this.log.service} service already holds data.`);
     }
 
-    const fresh = page.filter(({ position }) => position > head);
-    if (fresh.some(({ position }, index) => position !== head + index + 1)) {
+    const fresh = page.filter(({ event }) => event.position > head);
+    if (fresh.some(({ event }, index) => event.position !== head + index + 1)) {
       throw failure("invalid", "backup_gap", `The next event to restore is number ${head + 1}.`);
     }
-    const events = fresh.filter(({ data }) => data !== null).map((event) => this.log.upcast(event));
-    const entries = fresh.map((event) => ({
-      event,
-      version: event.version,
-      json: JSON.stringify(event.data),
-    }));
+    const events = fresh.flatMap(({ event }) => (event.data === null ? [] : this.log.upcast(event)));
     const progress = { follower: RESTORING, space, version: backup, position: head + fresh.length };
 
-    await this.log.append(tx, space, entries);
+    await this.log.append(tx, space, fresh);
     await this.log.erase(tx, space, events);
     await project(tx, this.projections, space, events);
     // An earlier restore may have left its mark on a log that it put nothing in.
