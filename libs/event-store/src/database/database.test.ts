@@ -114,12 +114,13 @@ describe.each(["PGlite", "Postgres"] as const)("on %s", (engine) => {
     await database.db.delete(jars).where(eq(jars.space, "bulk"));
   });
 
-  test.runIf(engine === "PGlite")("a checkpoint waits for a pause in the writing", async () => {
-    const megabytesToReplay = async () => {
-      const [{ megabytes }] = await database.db.execute(sql`
+  const megabytesToReplay = async () => {
+    const [{ megabytes }] = await database.db.execute(sql`
         select (pg_current_wal_insert_lsn() - redo_lsn)::float8 / 2 ^ 20 as megabytes from pg_control_checkpoint()`);
-      return megabytes;
-    };
+    return megabytes;
+  };
+
+  test.runIf(engine === "PGlite")("a checkpoint waits for a pause in the writing", async () => {
     const log = (bytes: number) =>
       database.transaction((tx) =>
         tx.execute(sql`select pg_logical_emit_message(true, 'test', repeat('x', ${bytes}::int))`),
@@ -128,6 +129,22 @@ describe.each(["PGlite", "Postgres"] as const)("on %s", (engine) => {
     for (const end = Date.now() + 1500; Date.now() < end; ) await log(1);
     expect(await megabytesToReplay()).toBeGreaterThan(64);
     await expect.poll(megabytesToReplay).toBeLessThan(1);
+  });
+
+  test.runIf(engine === "PGlite")("a checkpoint follows a vacuum that wrote much WAL", async () => {
+    await database.db.execute(
+      sql`create table wide as select repeat('x', 1000) from generate_series(1, 70000)`,
+    );
+    await database.db.execute(sql`select pg_stat_force_next_flush()`);
+    await database.db.execute(sql`checkpoint`);
+    await database.transaction(async () => {});
+    await expect
+      .poll(() =>
+        database.db.execute(sql`select from pg_stat_user_tables where relname = 'wide' and vacuum_count > 0`),
+      )
+      .toHaveLength(1);
+    await expect.poll(megabytesToReplay).toBeLessThan(1);
+    await database.db.execute(sql`drop table wide`);
   });
 
   test.runIf(engine === "PGlite")("upkeep outlives a dropped table, and freezes old rows", async () => {

@@ -35,9 +35,8 @@ export function connectEngine(engine: Engine, onCrash: (error: Error) => void): 
   function scheduleUpkeep(): void {
     const seen = transactions;
     upkeepTimer = setTimeout(async () => {
-      const idle = transactions === seen;
       try {
-        for (const statement of await dueUpkeep(sql, idle))
+        for await (const statement of dueUpkeep(sql, () => transactions === seen))
           await inBulkLane(async () => sql.unsafe(statement));
       } catch (error) {
         // A replay may drop a table that was due. The next round takes up the rest.

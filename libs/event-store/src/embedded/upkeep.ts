@@ -8,11 +8,18 @@ const FREEZE_AGE = 200_000_000;
 const EXCUSE_TEMPLATES =
   "update pg_database set datfrozenxid = pg_current_xact_id()::xid where datistemplate";
 
-/**
- * PGlite has no background processes, so their work is ours. Returns the statements that are due.
- * While callers are busy a vacuum waits, unless dead rows have come to outnumber the living.
- */
-export async function dueUpkeep(sql: postgres.Sql, idle: boolean): Promise<string[]> {
+/** PGlite has no background processes, so their work is ours. Yields each statement that is due, to be run in turn. */
+export async function* dueUpkeep(sql: postgres.Sql, isIdle: () => boolean): AsyncGenerator<string> {
+  yield* await dueVacuums(sql, isIdle());
+  // Only now, since a vacuum writes WAL too, and callers may have come back during it.
+  const limit = CHECKPOINT_WAL_BYTES[isIdle() ? "idle" : "busy"];
+  const overdue = await sql`
+    select from pg_control_checkpoint() where pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) > ${limit}`;
+  if (overdue.length > 0) yield "checkpoint";
+}
+
+/** While callers are busy a vacuum waits, unless dead rows have come to outnumber the living. */
+async function dueVacuums(sql: postgres.Sql, idle: boolean): Promise<string[]> {
   const due = await sql<{ statement: string }[]>`
     select format('%s %s', task, relid::regclass) as statement
     from pg_stat_user_tables join pg_class on oid = relid,
@@ -25,9 +32,6 @@ export async function dueUpkeep(sql: postgres.Sql, idle: boolean): Promise<strin
     where task is not null
     union all
     select unnest(array[${EXCUSE_TEMPLATES}::text, 'vacuum']) from pg_database
-    having max(age(datfrozenxid)) > ${FREEZE_AGE}
-    union all
-    select 'checkpoint' from pg_control_checkpoint()
-    where pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) > ${CHECKPOINT_WAL_BYTES[idle ? "idle" : "busy"]}`;
+    having max(age(datfrozenxid)) > ${FREEZE_AGE}`;
   return due.map(({ statement }) => statement);
 }
