@@ -4,8 +4,6 @@ import type { LoadSession } from "./session.ts";
 
 export const TURNS = 20;
 const BATCH = 100;
-/** About a million characters, as `shoal import` sends. */
-const REQUEST_CONVERSATIONS = 300;
 const STATUSES = ["Open", "Doing", "Done"];
 
 export const conversationOf = (prose: Prose, n: number, turns = TURNS) => ({
@@ -19,8 +17,8 @@ export const conversationOf = (prose: Prose, n: number, turns = TURNS) => ({
 
 /** The conversations from number `from` up to `to`, a request's worth at a time. */
 export function* batchesOf(prose: Prose, from: number, to: number) {
-  for (let first = from; first < to; first += REQUEST_CONVERSATIONS) {
-    yield Array.from({ length: Math.min(REQUEST_CONVERSATIONS, to - first) }, (_, offset) =>
+  for (let first = from; first < to; first += BATCH) {
+    yield Array.from({ length: Math.min(BATCH, to - first) }, (_, offset) =>
       conversationOf(prose, first + offset),
     );
   }

@@ -7,8 +7,9 @@ import { ShoalError } from "@shoal/contracts/problem";
 import type { Report } from "../report.ts";
 import { mostOf, PART_CHARS, PART_MESSAGES, partsOf } from "./parts.ts";
 
-/** A batch also ends at `PART_CHARS`. That is several commits, so the server prepares one while it stores another. */
-const BATCH_ITEMS = 500;
+// Small enough that an embedded server's other callers hardly notice one being parsed.
+const BATCH_ITEMS = 200;
+const BATCH_CHARS = 256 * 1024;
 
 /** What was last stored of each thread, so that only what follows need be sent. */
 export type Sent = Map<string, { id: string; count: number; digest: string }>;
@@ -46,9 +47,8 @@ export class ConversationSender {
       await this.flush();
       return this.sendInParts(parcel);
     }
-    if (this.batch.length === BATCH_ITEMS || this.batchChars + chars > PART_CHARS) await this.dispatch();
-    this.batch.push(parcel);
     this.batchChars += chars;
+    if (this.batch.push(parcel) >= BATCH_ITEMS || this.batchChars >= BATCH_CHARS) await this.dispatch();
   }
 
   async flush(): Promise<void> {

@@ -12,7 +12,7 @@ import { type Skip, skip } from "./decide.ts";
 import { conversationDraft, type Draft, type Intake, noteDraft } from "./draft.ts";
 
 /** The work of one transaction, in characters; a row counts as `ROW_COST` of them. A client waits for one. */
-const BATCH_COST = { alone: 800_000, besideClients: 150_000 };
+const BATCH_COST = { alone: 800_000, besideClients: 100_000 };
 const ROW_COST = 600;
 
 interface Prepared {
