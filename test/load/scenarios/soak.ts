@@ -13,7 +13,7 @@ const SAMPLES = 10;
 
 export default {
   about:
-    "Embedded, a steady load of saves, searches and thoughts whose live data does not grow. Memory and the WAL should stay flat.",
+    "Embedded, a steady load of saves, searches and thoughts whose live data does not grow. Memory and the WAL should level off.",
   needs: "MINUTES",
   async run({ args: [minutes] }) {
     const shoal = await launch({ mode: "embedded" });

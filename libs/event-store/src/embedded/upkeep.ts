@@ -2,6 +2,8 @@ import type postgres from "postgres";
 
 /** A checkpoint holds up every caller. Without one, a start after a crash has this much WAL to replay. */
 const CHECKPOINT_WAL_BYTES = { idle: 64 * 2 ** 20, busy: 512 * 2 ** 20 };
+/** A steady trickle of writes never pauses. */
+const PAUSE_PATIENCE = "5 minutes";
 /** Where autovacuum would freeze every table, catalogues included, lest transaction ids wrap around. */
 const FREEZE_AGE = 200_000_000;
 /** Nothing ever uses these databases, and we cannot reach them to vacuum. Yet their age would end all writing. */
@@ -12,9 +14,10 @@ const EXCUSE_TEMPLATES =
 export async function* dueUpkeep(sql: postgres.Sql, isIdle: () => boolean): AsyncGenerator<string> {
   yield* await dueVacuums(sql, isIdle());
   // Only now, since a vacuum writes WAL too, and callers may have come back during it.
-  const limit = CHECKPOINT_WAL_BYTES[isIdle() ? "idle" : "busy"];
   const overdue = await sql`
-    select from pg_control_checkpoint() where pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) > ${limit}`;
+    select from pg_control_checkpoint(), pg_wal_lsn_diff(pg_current_wal_insert_lsn(), redo_lsn) as written
+    where written > ${CHECKPOINT_WAL_BYTES.busy}
+      or written > ${CHECKPOINT_WAL_BYTES.idle} and (${isIdle()} or checkpoint_time < now() - ${PAUSE_PATIENCE}::interval)`;
   if (overdue.length > 0) yield "checkpoint";
 }
 
