@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+
 import { ShoalError } from "@shoal/contracts";
-import { type Database, EventStore, openEmbedded } from "@shoal/event-store";
+import { EventStore } from "@shoal/event-store";
 import { noteCall } from "@shoal/service/clients";
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
+import { engines } from "../../../test/support/engines.ts";
 import { chat } from "../../../test/support/memory.ts";
-import { scratchFolder } from "../../../test/support/scratch.ts";
 import { loadStored } from "./catalogue/queries.ts";
 import { forget, restore } from "./forgetting/commands.ts";
 import { RESTORE_MS } from "./forgetting/decide.ts";
@@ -18,15 +18,9 @@ import { SearchIndex } from "./search/index/search-index.ts";
 import { readShown } from "./search/queries.ts";
 import type { MemoryStore } from "./types.ts";
 
-const scratch = scratchFolder();
-let database: Database;
-let store: MemoryStore;
-
-beforeAll(async () => {
-  database = await openEmbedded(join(scratch.path, "postgres"), (error) => expect.unreachable(error.message));
-  store = await EventStore.open(database, storeDefinition);
-});
-afterAll(() => database.close().then(scratch.remove));
+const { database, dispose } = await engines.PGlite();
+const store: MemoryStore = await EventStore.open(database, storeDefinition);
+afterAll(() => database.close().then(dispose));
 
 function inNewSpace() {
   const call = { space: randomUUID(), actor: "tester", traceId: "trace", caller: { scopes: [] } };
