@@ -6,6 +6,8 @@ export interface Caller {
   tokenId: string;
   name: string;
   scopes: readonly string[];
+  /** Whose token it is. The owner's has none, and nor has a token that was made without a person. */
+  person?: string;
   /** If set, the token may use these MCP tools and nothing else. */
   tools?: readonly string[];
   /** In epoch milliseconds. */
@@ -19,6 +21,14 @@ export interface Caller {
 }
 
 export const OWNER: Caller = { space: "default", tokenId: "owner", name: "owner", scopes: ["owner"] };
+
+/** The owner and the tokens without a person count as this one person. */
+export const OWNER_PERSON = "owner";
+
+/** The author of what the caller stores. */
+export function personOf({ person }: Pick<Caller, "person">): string {
+  return person ?? OWNER_PERSON;
+}
 
 export const SYSTEM_TOKEN_ID = "system";
 
