@@ -3,6 +3,10 @@ import type { Step } from "./steps.ts";
 
 export type MemoryKind = "conversation" | "note";
 
+/** Only its author sees a private thing. Everybody in the space sees a shared one. */
+export const VISIBILITIES = ["private", "shared"] as const;
+export type Visibility = (typeof VISIBILITIES)[number];
+
 /**
  * How a person said something, if not as an ordinary prompt: in refusing a tool call or interrupting, in answer to
  * the agent's question dialog, typed while the agent worked, or as the arguments of a slash command.
@@ -35,6 +39,10 @@ export interface UnmaskedDigest {
 /** All that is known of a conversation or a note but its text. */
 export interface Header {
   kind: MemoryKind;
+  /** The person who saved it, which never changes. Absent for the owner. */
+  author?: string;
+  /** Absent, it is private by default. `private` is its author's choice, which sharing in bulk respects. */
+  visibility?: Visibility;
   project: string;
   source: string;
   title?: string;
@@ -63,7 +71,7 @@ export interface Header {
   metadata: Record<string, unknown>;
 }
 
-/** The whole header, on the first save and on every change. */
+/** The whole header, on the first save and on every change, such as being shared or taken back. */
 export type MemorySaved = Fact<"MemorySaved", Header>;
 
 /** Follows its `MemorySaved`. The messages take the place of any that were stored from `from` on. */
@@ -75,7 +83,8 @@ export type MessagesStored = Fact<
 /** Follows its `MemorySaved`. A step takes the place of the one with its index. Steps belong to no revision. */
 export type StepsStored = Fact<"StepsStored", { steps: StoredStep[] }>;
 
-export type MemoryForgotten = Fact<"MemoryForgotten", Record<string, never>>;
+/** `since` is set if it was forgotten before, and its header had to be saved again. In epoch milliseconds. */
+export type MemoryForgotten = Fact<"MemoryForgotten", { since?: number }>;
 
 /** Repeats the header, so that a follower may simply drop what is forgotten. */
 export type MemoryRestored = Fact<"MemoryRestored", Header>;
@@ -84,6 +93,8 @@ export type MemoryRestored = Fact<"MemoryRestored", Header>;
 export type MemoryErased = Fact<
   "MemoryErased",
   {
+    /** Only this person's imports heed the tombstones. Absent for the owner. */
+    author?: string;
     tombstones: string[];
     /** Digests of its repository's names. Absent in the events of 0.2.1, whose tombstones hold in every repository. */
     repos?: string[];

@@ -17,6 +17,7 @@ const ids = z.preprocess(
 
 const noteRow = z.object({
   id: z.string(),
+  ...reply.attribution,
   timestamp: z.string().describe("When its text was written"),
   text: z.string(),
   truncated: z.literal(true).optional(),
@@ -26,6 +27,7 @@ const noteRow = z.object({
   pinned: z.literal(true).optional(),
   expires_at: z.string().optional(),
   superseded_by: z.string().optional(),
+  superseded_by_author: z.string().optional().describe("Set if another person's note took its place"),
   retired: z.literal(true).optional().describe("It has expired or was superseded"),
 });
 

@@ -1,8 +1,10 @@
 // One search over everything, and the embeddings that let it go by meaning.
+
 import { z } from "zod";
 import { defineOperations } from "../operation.ts";
 import { branch, file, nonBlank, projectId, repo, source, tags, timestamp, timeZone } from "./fields.ts";
 import { MAX_SEARCH_ROWS } from "./limits.ts";
+import { attribution } from "./replies.ts";
 
 export const RECALL_KINDS = ["conversation", "step", "note", "record", "thought", "task"] as const;
 export type RecallKind = (typeof RECALL_KINDS)[number];
@@ -16,6 +18,7 @@ const recalled = z.object({
   step: count.optional(),
   workspace: z.string().optional(),
   time: z.string().describe("When it was said or done"),
+  ...attribution,
   by: z.string().optional(),
   source: z.string().optional(),
   repo: z.string().optional(),

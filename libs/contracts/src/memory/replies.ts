@@ -1,9 +1,16 @@
 import { z } from "zod";
+import { VISIBILITIES } from "./events.ts";
 import { STEP_KINDS } from "./steps.ts";
 
 export const count = z.number().int().min(0);
 export const cursor = z.string().nullable().describe("Pass it back to go on; null at the end");
 export const masked = count.describe("How many credentials were masked");
+
+/** Absent on the owner's private things, so that someone who works alone never sees them. */
+export const attribution = {
+  author: z.string().optional().describe("The person who saved it"),
+  visibility: z.enum(VISIBILITIES).optional(),
+};
 
 const kind = z.enum(["conversation", "note"]);
 
@@ -39,10 +46,11 @@ const header = z.object({
 });
 
 const history = z
-  .array(z.object({ text: z.string(), timestamp: z.string() }))
+  .array(z.object({ text: z.string(), timestamp: z.string(), author: attribution.author }))
   .describe("A note's earlier texts, oldest first");
 
 export const memory = header.extend({
+  ...attribution,
   messages: z.array(message),
   steps: z.array(shownStep).optional().describe("Those that stand among these messages"),
   kind: z.literal("note").optional(),
@@ -54,6 +62,7 @@ export const citation = z.object({ id: z.string(), chunk_index: count, score: z.
 
 export const searchRow = citation.extend({
   score: z.number().describe("From 0 to 1; lower is better"),
+  ...attribution,
   role: z.string(),
   name: z.string().optional(),
   kind: z.string().optional().describe("How a person said it, if not as an ordinary prompt"),
@@ -96,6 +105,7 @@ export const answer = z.object({
   provenance: z.array(
     z.object({
       conversation_id: z.string(),
+      author: attribution.author,
       source: z.string(),
       title: z.string().nullable(),
       repo: z.string().optional(),
@@ -125,6 +135,7 @@ export const answer = z.object({
 export const listRow = z.object({
   id: z.string(),
   kind,
+  ...attribution,
   source: z.string(),
   timestamp: z.string(),
   last_timestamp: z.string().optional().describe("Of its latest message or step, if that is later"),
