@@ -1,7 +1,7 @@
 import { type Client, httpClient, unchecked } from "@shoal/contracts/client";
 import { PAGE_KEY_HEADER } from "@shoal/contracts/console";
 import { failure, type Problem, ShoalError } from "@shoal/contracts/problem";
-import type { OperationName } from "@shoal/contracts/registry";
+import type { InputOf, OperationName, OutputOf } from "@shoal/contracts/registry";
 
 /** Opens the session's cookie, and is worthless without it. */
 const PAGE_KEY = "shoal.pageKey";
@@ -42,6 +42,9 @@ export const submit: Client = async (name, input) => {
   if (unanswered === submission) unanswered = undefined;
   return output;
 };
+
+/** Submits one operation. */
+export type Send<Name extends OperationName> = (input: InputOf<Name>) => Promise<OutputOf<Name>>;
 
 /** For the few routes under `/api` that the gateway answers itself. */
 export function callGateway<Output>(path: string, input: object = {}): Promise<Output> {

@@ -1,18 +1,34 @@
-import { hasScope } from "@shoal/contracts/caller";
-import { LINK_FRAGMENT, SIGN_IN_PATH, SIGN_OUT_PATH } from "@shoal/contracts/console";
-import type { OutputOf } from "@shoal/contracts/registry";
+import { CALLABLE_PATH, LINK_FRAGMENT, SIGN_IN_PATH, SIGN_OUT_PATH } from "@shoal/contracts/console";
+import type { OperationName, OutputOf } from "@shoal/contracts/registry";
+import type { upstreamList } from "@shoal/contracts/upstreams";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { call, callGateway, isPassing, pageKey, problemOf, sessionEvents } from "./api.ts";
 
-export type Me = OutputOf<"access_whoami">;
+export type Callable = OperationName | typeof upstreamList.name;
 
-export const Scopes = createContext<readonly string[]>([]);
+export interface Me extends OutputOf<"access_whoami"> {
+  operations: ReadonlySet<string>;
+}
 
-/** Hides what the token could not do. The services decide for themselves. */
-export function useMay(): (scope?: string) => boolean {
-  const scopes = useContext(Scopes);
-  return (scope = "any") => hasScope({ scopes }, scope);
+export const SignedIn = createContext<Me | undefined>(undefined);
+
+export function useMe(): Me {
+  return useContext(SignedIn) as Me;
+}
+
+/** Whether the token may call an operation. It only hides what would be refused: the services decide. */
+export function useMay(): (operation?: Callable) => boolean {
+  const { operations } = useMe();
+  return (operation) => operation === undefined || operations.has(operation);
+}
+
+async function readMe(): Promise<Me> {
+  const [token, { operations }] = await Promise.all([
+    call("access_whoami", {}),
+    callGateway<{ operations: string[] }>(CALLABLE_PATH),
+  ]);
+  return { ...token, operations: new Set(operations) };
 }
 
 /** Uses up the link that the page was opened with, if any. Nothing if nobody is signed in. */
@@ -28,10 +44,10 @@ export async function signIn(): Promise<Me | undefined> {
       if (isPassing(problemOf(error))) throw error;
       dropLink();
       // A second click on a link does no harm to the session that the first one began.
-      return call("access_whoami", {}).catch(() => Promise.reject(error));
+      return readMe().catch(() => Promise.reject(error));
     }
   }
-  return pageKey.get() ? call("access_whoami", {}) : undefined;
+  return pageKey.get() ? readMe() : undefined;
 }
 
 export async function signOut(): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Problem } from "@shoal/contracts/problem";
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { problemOf } from "./api.ts";
 import { announce } from "./feed.ts";
 
@@ -28,5 +28,16 @@ export function useAction(): Action {
         announce();
       });
   }
+  // A refusal is about what was sent. It goes once the user types or presses anything.
+  useEffect(() => {
+    if (!state.problem) return;
+    const cleared = new AbortController();
+    function clear({ target }: Event): void {
+      if ((target as Element).closest("a, button, input, select, textarea"))
+        setState(({ busy }) => ({ busy }));
+    }
+    for (const type of ["input", "click"]) addEventListener(type, clear, { signal: cleared.signal });
+    return () => cleared.abort();
+  }, [state.problem]);
   return { ...state, run };
 }

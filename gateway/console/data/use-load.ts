@@ -1,15 +1,18 @@
 import type { ServiceName } from "@shoal/contracts/operation";
-import type { Problem } from "@shoal/contracts/problem";
+import { failure, type Problem } from "@shoal/contracts/problem";
 import type { InputOf, OperationName, OutputOf } from "@shoal/contracts/registry";
 import { useEffect, useState } from "preact/hooks";
 import { call, isPassing, problemOf } from "./api.ts";
 import { changes } from "./feed.ts";
 import { pause } from "./pause.ts";
+import { useMay } from "./session.ts";
 
 const MIN_REST_MS = 200;
 const MAX_REST_MS = 5000;
 /** A view rests this many times as long as it took to load, so that it cannot crowd out a busy server's clients. */
 const REST_FACTOR = 4;
+
+const NOT_ALLOWED = failure("forbidden", "insufficient_scope", "This token may not read this.");
 
 export interface Load<Data> {
   data?: Data;
@@ -54,13 +57,18 @@ export function useLoad<Data>(
   return { data: state.data, problem: pending ? undefined : state.problem, pending };
 }
 
-/** One operation's reply, kept up to date with the service that it `follows`. */
+/** One operation's reply, kept up to date with the service that it `follows`. It is not asked for in vain. */
 export function useRead<Name extends OperationName>(
   follows: ServiceName,
   name: Name,
   input: InputOf<Name>,
 ): Load<OutputOf<Name>> {
-  return useLoad((signal) => call(name, input, { signal }), [name, input], [follows]);
+  const isAllowed = useMay()(name);
+  return useLoad(
+    (signal) => (isAllowed ? call(name, input, { signal }) : Promise.reject(NOT_ALLOWED)),
+    [name, input],
+    [follows],
+  );
 }
 
 /** Runs `task` on demand, never twice at once. Demands that come meanwhile cost one more run. */

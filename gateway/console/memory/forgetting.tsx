@@ -1,7 +1,6 @@
 import { RESTORE_DAYS } from "@shoal/contracts/memory/limits";
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
-import { submit } from "../data/api.ts";
 import { useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
 import { ActionButton, DialogButton } from "../ui/actions.tsx";
@@ -13,9 +12,13 @@ import { nameOf, titleOf } from "./rows.tsx";
 
 export function ForgetButton({ id, name, back }: { id: string; name: string; back: string }): VNode {
   const { route } = useLocation();
-  const forget = (): Promise<void> => submit("memory_forget", { id }).then(() => route(back, true));
   return (
-    <DialogButton label="Forget" scope="memory:write" title={`Forget “${name}”?`} act={forget}>
+    <DialogButton
+      label="Forget"
+      operation="memory_forget"
+      title={`Forget “${name}”?`}
+      act={(send) => send({ id }).then(() => route(back, true))}
+    >
       <p>
         No client will find it any more. An admin can restore it for {RESTORE_DAYS} days; then it is erased.
       </p>
@@ -25,9 +28,14 @@ export function ForgetButton({ id, name, back }: { id: string; name: string; bac
 
 export function EraseButton({ id, name, back }: { id: string; name: string; back?: string }): VNode {
   const { route } = useLocation();
-  const erase = (): Promise<unknown> => submit("memory_erase", { id }).then(() => back && route(back, true));
   return (
-    <DialogButton label="Erase" scope="admin" look="danger" title={`Erase “${name}” for good?`} act={erase}>
+    <DialogButton
+      label="Erase"
+      operation="memory_erase"
+      look="danger"
+      title={`Erase “${name}” for good?`}
+      act={(send) => send({ id }).then(() => back && route(back, true))}
+    >
       <p>Its text is destroyed, in the log too. This cannot be undone.</p>
     </DialogButton>
   );
@@ -50,8 +58,8 @@ export function Forgotten(): VNode {
                   <div class="row">
                     <ActionButton
                       label="Restore"
-                      scope="admin"
-                      act={() => submit("memory_restore", { id: row.id })}
+                      operation="memory_restore"
+                      act={(send) => send({ id: row.id })}
                     />
                     <EraseButton id={row.id} name={nameOf(row, row.text)} />
                   </div>

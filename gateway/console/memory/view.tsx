@@ -8,8 +8,8 @@ import { Forgotten } from "./forgetting.tsx";
 
 const TABS = {
   all: { label: "Remembered", View: Browse },
-  forgotten: { label: "Forgotten", scope: "admin", View: Forgotten },
-};
+  forgotten: { label: "Forgotten", needs: "memory_forgotten", View: Forgotten },
+} as const;
 
 export function MemoryView(): VNode {
   const { id } = useParams().params;

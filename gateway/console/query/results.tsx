@@ -21,7 +21,7 @@ const BOOKKEEPING = ["id", "parentId", "nodeType", "updated", "doneAt", "version
 export function Results({ page }: { page: Reply<"query"> }): VNode {
   const source = useSource();
   const { offset, limit } = page.query;
-  const csv = <ActionButton label="Download CSV" scope="queries:read" act={() => download(source, page)} />;
+  const csv = <ActionButton label="Download CSV" operation="query" act={() => download(source, page)} />;
   return (
     <Panel title={counted(page.total, "record")} actions={page.total > 0 && csv}>
       <Warnings warnings={page.warnings} />

@@ -3,7 +3,7 @@ import type { Problem } from "@shoal/contracts/problem";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isPassing, problemOf, sessionEvents } from "../data/api.ts";
-import { type Me, Scopes, signIn } from "../data/session.ts";
+import { type Me, SignedIn, signIn } from "../data/session.ts";
 import { CopyLine } from "../ui/actions.tsx";
 import { Loading, Trouble } from "../ui/states.tsx";
 import { Frame } from "./frame.tsx";
@@ -42,9 +42,9 @@ export function App(): VNode {
   if (!session) return <Loading />;
   if (!session.me) return <SignedOut problem={session.problem} />;
   return (
-    <Scopes.Provider value={session.me.scopes}>
+    <SignedIn.Provider value={session.me}>
       <Frame me={session.me} />
-    </Scopes.Provider>
+    </SignedIn.Provider>
   );
 }
 

@@ -4,7 +4,8 @@ import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { problemOf } from "../data/api.ts";
 import { type Connection, useFeed } from "../data/feed.ts";
-import { type Me, signOut, useMay } from "../data/session.ts";
+import { useHistory, usePlace } from "../data/history.ts";
+import { type Callable, type Me, signOut, useMay } from "../data/session.ts";
 import { MemoryView } from "../memory/view.tsx";
 import { QueryView } from "../query/view.tsx";
 import { StartView } from "../start/view.tsx";
@@ -13,35 +14,35 @@ import { SystemView } from "../system/view.tsx";
 import { ThinkingView } from "../thinking/view.tsx";
 import { Trouble } from "../ui/states.tsx";
 
-const VIEWS: Record<ConsolePage, { label: string; scope?: string; View(): VNode; icon: string }> = {
+const VIEWS: Record<ConsolePage, { label: string; needs?: Callable; View(): VNode; icon: string }> = {
   "/": { label: "Start", View: StartView, icon: "M3 9l7-6 7 6v8h-5v-5H8v5H3z" },
   "/memory": {
     label: "Memory",
-    scope: "memory:read",
+    needs: "memory_list",
     View: MemoryView,
     icon: "M3 4h14v10H9l-4 3v-3H3zM7 7.5h6M7 10.5h4",
   },
   "/query": {
     label: "Query",
-    scope: "queries:read",
+    needs: "query",
     View: QueryView,
     icon: "M3 4h14v12H3zM3 8h14M3 12h14M8 4v12",
   },
   "/thinking": {
     label: "Thinking",
-    scope: "models:read",
+    needs: "think_list",
     View: ThinkingView,
     icon: "M4 3h4v4H4zM4 13h4v4H4zM12 8h4v4h-4zM6 7v6M6 10h6",
   },
   "/swarm": {
     label: "Swarm",
-    scope: "swarm:read",
+    needs: "swarm_status",
     View: SwarmView,
     icon: "M4 3l3 2.5L4 8M13 7.5l3 2.5-3 2.5M4 12l3 2.5L4 17M9 7.5l3 2.5-3 2.5",
   },
   "/system": {
     label: "System",
-    scope: "admin",
+    needs: "upstream_list",
     View: SystemView,
     icon: "M3 4h14v5H3zM3 11h14v5H3zM6 6.5h1M6 13.5h1",
   },
@@ -50,11 +51,11 @@ const VIEWS: Record<ConsolePage, { label: string; scope?: string; View(): VNode;
 const CONNECTIONS: Record<Connection, string> = { connecting: "Connecting", live: "Live", lost: "Offline" };
 
 export function Frame({ me }: { me: Me }): VNode {
-  const { path, query } = useLocation();
+  const { path } = useLocation();
   const connection = useFeed();
   const may = useMay();
   const main = useRef<HTMLElement>(null);
-  const place = JSON.stringify([path, query.tab, query.id, query.model]);
+  const place = usePlace();
   const firstPlace = useRef<string | undefined>(place);
 
   // As after a real navigation, a keyboard and a screen reader start at the top of the new view.
@@ -62,7 +63,7 @@ export function Frame({ me }: { me: Me }): VNode {
     if (firstPlace.current !== place) main.current?.focus({ preventScroll: true });
     firstPlace.current = undefined;
   }, [place]);
-  useLayoutEffect(() => scrollTo(0, 0), [place, query.cursor, query.offset, query.from, query.after]);
+  useHistory();
 
   return (
     <div class="frame">
@@ -76,7 +77,7 @@ export function Frame({ me }: { me: Me }): VNode {
         </span>
         <nav aria-label="Views">
           {Object.entries(VIEWS)
-            .filter(([, { scope }]) => may(scope))
+            .filter(([, { needs }]) => may(needs))
             .map(([page, { label, icon }]) => (
               <a key={page} href={page} aria-current={page === path ? "page" : undefined}>
                 <svg viewBox="0 0 20 20" aria-hidden="true">

@@ -27,7 +27,7 @@ export function StartView(): VNode {
     <Page title="Start" subtitle="What your AI clients remember, know, think and do." actions={<Health />}>
       {stats.data?.conversations === 0 && stats.data.notes === 0 && <Welcome />}
       <div class="tiles">
-        <May scope="memory:read">
+        <May call="memory_list">
           <Tile page="/memory" label="Conversations" load={stats}>
             {({ conversations, messages }) => [figure(conversations), counted(messages, "message")]}
           </Tile>
@@ -35,7 +35,7 @@ export function StartView(): VNode {
             {({ notes }) => [figure(notes), "to remember"]}
           </Tile>
         </May>
-        <May scope="queries:read">
+        <May call="query_schema">
           <Tile page="/query" label="Records" load={schema}>
             {({ workspaces }) => {
               const own = workspaces.filter(({ name }) => name !== "shoal");
@@ -46,7 +46,7 @@ export function StartView(): VNode {
             }}
           </Tile>
         </May>
-        <May scope="swarm:read">
+        <May call="swarm_status">
           <Tile page="/swarm" label="Members" load={swarm}>
             {({ members }) => [
               figure(members.length),
@@ -59,7 +59,7 @@ export function StartView(): VNode {
         </May>
       </div>
       <div class="halves">
-        <May scope="memory:read">
+        <May call="memory_list">
           <Panel title="Recently saved" actions={<a href="/memory">All memory</a>}>
             <Loaded load={recent}>
               {({ results }) => (
@@ -71,12 +71,12 @@ export function StartView(): VNode {
           </Panel>
         </May>
         <div class="stack">
-          <May scope="models:read">
+          <May call="think_list">
             <Panel title="Recent thinking" actions={<a href="/thinking">All chains</a>}>
               <Loaded load={thinking}>{({ sessions }) => <SessionList sessions={sessions} />}</Loaded>
             </Panel>
           </May>
-          <May scope="swarm:read">
+          <May call="swarm_status">
             <Panel title="Latest in the swarm" actions={<a href="/swarm">Transcript</a>}>
               <Loaded load={transcript}>{({ entries }) => <Entries entries={entries} brief />}</Loaded>
             </Panel>

@@ -1,7 +1,7 @@
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { submit } from "../data/api.ts";
+import type { Send } from "../data/api.ts";
 import { useRead } from "../data/use-load.ts";
 import { DialogButton, type Fields } from "../ui/actions.tsx";
 import { Field } from "../ui/fields.tsx";
@@ -54,8 +54,11 @@ function Column({
 }
 
 function PostButton(): VNode {
-  const post = ({ title = "", notes, priority, repo, parent, after }: Fields): Promise<unknown> =>
-    submit("swarm_post_task", {
+  const post = (
+    send: Send<"swarm_post_task">,
+    { title = "", notes, priority, repo, parent, after }: Fields,
+  ): Promise<unknown> =>
+    send({
       title,
       notes,
       priority: Number(priority ?? 0),
@@ -64,7 +67,7 @@ function PostButton(): VNode {
       depends_on: after?.match(/[^\s,]+/g) ?? [],
     });
   return (
-    <DialogButton label="New task" confirm="Post" scope="swarm:write" title="Post a task" act={post}>
+    <DialogButton label="New task" confirm="Post" operation="swarm_post_task" title="Post a task" act={post}>
       <Field label="Title">
         <input name="title" required autocomplete="off" />
       </Field>

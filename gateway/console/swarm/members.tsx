@@ -1,7 +1,7 @@
 import type { OutputOf } from "@shoal/contracts/registry";
 import type { MemberView } from "@shoal/contracts/swarm/operations";
 import type { VNode } from "preact";
-import { submit } from "../data/api.ts";
+import type { Send } from "../data/api.ts";
 import { href, useParams } from "../data/params.ts";
 import { ActionButton, DialogButton, type Fields } from "../ui/actions.tsx";
 import { Field } from "../ui/fields.tsx";
@@ -47,7 +47,7 @@ export function Members({ status: { members, max_myses, providers } }: { status:
 }
 
 export function Budget({ status }: { status: Status }): VNode {
-  const renew = <ActionButton label="Renew" scope="swarm:write" act={() => submit("swarm_renew", {})} />;
+  const renew = <ActionButton label="Renew" operation="swarm_renew" act={(send) => send({})} />;
   return (
     <Panel title="Swarm budget" actions={renew}>
       <div class="padded stack">
@@ -68,13 +68,22 @@ export function Meters({ spent, budget }: Pick<Status, "spent" | "budget">): VNo
 
 function CreateButton({ providers }: Pick<Status, "providers">): VNode {
   const { go } = useParams();
-  async function create({ name = "", provider, instructions, turns, tokens }: Fields): Promise<void> {
+  async function create(
+    send: Send<"swarm_create">,
+    { name = "", provider, instructions, turns, tokens }: Fields,
+  ): Promise<void> {
     const budget = { turns: Number(turns) || undefined, tokens: Number(tokens) || undefined };
-    const { id } = await submit("swarm_create", { name, provider, instructions, budget });
+    const { id } = await send({ name, provider, instructions, budget });
     go({ member: id, before: undefined });
   }
   return (
-    <DialogButton label="New mysis" confirm="Create" scope="swarm:write" title="Create a mysis" act={create}>
+    <DialogButton
+      label="New mysis"
+      confirm="Create"
+      operation="swarm_create"
+      title="Create a mysis"
+      act={create}
+    >
       {providers.length === 0 && (
         <p class="notice warn">
           A mysis needs a language model. Add one to the config file, under <code>providers</code>.

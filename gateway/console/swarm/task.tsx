@@ -1,7 +1,6 @@
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { submit } from "../data/api.ts";
 import { useRead } from "../data/use-load.ts";
 import { DialogButton } from "../ui/actions.tsx";
 import { Field } from "../ui/fields.tsx";
@@ -44,10 +43,10 @@ export function Task({ task }: { task: TaskView }): VNode {
         {status !== "done" && !gate && (
           <DialogButton
             label="Give up"
-            scope="swarm:write"
+            operation="swarm_cancel_task"
             look="danger"
             title={`Give up “${title}”?`}
-            act={() => submit("swarm_cancel_task", { task_id: id })}
+            act={(send) => send({ task_id: id })}
           >
             <p>It is cancelled, and nothing waits for it any more.</p>
           </DialogButton>
@@ -66,10 +65,10 @@ function Verdicts({ task: { id, title } }: { task: TaskView }): VNode {
         <DialogButton
           key={label}
           label={label}
-          scope="admin"
+          operation={operation}
           look={look}
           title={`${label} “${title}”?`}
-          act={({ notes }) => submit(operation, { task_id: id, notes })}
+          act={(send, { notes }) => send({ task_id: id, notes })}
         >
           <Details id={id} />
           <Field label="Reason">

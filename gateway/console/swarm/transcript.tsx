@@ -48,28 +48,27 @@ export function Transcript({ members }: { members: MemberView[] }): VNode {
           </Loaded>
         </Scroller>
       </div>
-      <May scope="swarm:write">{!isGone && <Composer key={member?.id} member={member} />}</May>
+      <May call="swarm_send">{!isGone && <Composer key={member?.id} member={member} />}</May>
     </Panel>
   );
 }
 
 function Controls({ member: { id: mysis, name, kind, state } }: { member: MemberView }): VNode {
-  const scope = "swarm:write";
   const isHosted = kind === "hosted";
   return (
     <>
       {isHosted && state !== "running" && (
-        <ActionButton label="Start" scope={scope} act={() => submit("swarm_start", { mysis })} />
+        <ActionButton label="Start" operation="swarm_start" act={(send) => send({ mysis })} />
       )}
       {isHosted && state !== "stopped" && (
-        <ActionButton label="Stop" scope={scope} act={() => submit("swarm_stop", { mysis })} />
+        <ActionButton label="Stop" operation="swarm_stop" act={(send) => send({ mysis })} />
       )}
       <DialogButton
         label="Delete"
-        scope={scope}
+        operation="swarm_delete"
         look="danger"
         title={`Delete ${name}?`}
-        act={() => submit("swarm_delete", { mysis })}
+        act={(send) => send({ mysis })}
       >
         <p>It leaves the swarm and frees its place. Its transcript stays.</p>
       </DialogButton>

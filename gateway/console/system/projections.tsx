@@ -22,11 +22,15 @@ function ServiceModels({ service }: { service: ServiceName }): VNode {
   // A follower's lag also grows with the logs of the others.
   const load = useLoad((signal) => call(`${service}_projections`, {}, { signal }), service, SERVICES);
   const [rebuilt, setRebuilt] = useState<string[]>([]);
-  const rebuild = async (): Promise<void> => setRebuilt((await call(`${service}_rebuild`, {})).rebuilt);
   const actions = (
     <>
       {load.data && <span class="quiet small">{counted(load.data.head, "event")}</span>}
-      <DialogButton label="Rebuild" scope="owner" title={`Rebuild ${service}?`} act={rebuild}>
+      <DialogButton
+        label="Rebuild"
+        operation={`${service}_rebuild`}
+        title={`Rebuild ${service}?`}
+        act={async (send) => setRebuilt((await send({})).rebuilt)}
+      >
         <p>Its log is replayed into fresh read models, for every space. Reads and writes go on meanwhile.</p>
       </DialogButton>
     </>

@@ -1,7 +1,7 @@
 import { DEFAULT_SCOPES } from "@shoal/contracts/access/scopes";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { submit } from "../data/api.ts";
+import type { Send } from "../data/api.ts";
 import { href } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
 import { CopyLine, DialogButton, type Fields } from "../ui/actions.tsx";
@@ -68,22 +68,37 @@ function summaryOf(scopes: string[]): string[] {
 }
 
 function RevokeButton({ id, name }: { id: string; name: string }): VNode {
-  const revoke = (): Promise<unknown> => submit("access_token_revoke", { name: id });
   return (
-    <DialogButton label="Revoke" scope="admin" look="danger" title={`Revoke ${name}?`} act={revoke}>
+    <DialogButton
+      label="Revoke"
+      operation="access_token_revoke"
+      look="danger"
+      title={`Revoke ${name}?`}
+      act={(send) => send({ name: id })}
+    >
       <p>Whatever uses this token loses its access within a second.</p>
     </DialogButton>
   );
 }
 
 function CreateButton({ onMade }: { onMade(made: { name: string; token: string }): void }): VNode {
-  async function create({ name = "", days }: Fields, form: FormData): Promise<void> {
+  async function create(
+    send: Send<"access_token_create">,
+    { name = "", days }: Fields,
+    form: FormData,
+  ): Promise<void> {
     const scopes = form.getAll("scope") as string[];
     const expires_in_seconds = days ? Number(days) * 86_400 : undefined;
-    onMade(await submit("access_token_create", { name, scopes, expires_in_seconds }));
+    onMade(await send({ name, scopes, expires_in_seconds }));
   }
   return (
-    <DialogButton label="New token" confirm="Create" scope="admin" title="Create a token" act={create}>
+    <DialogButton
+      label="New token"
+      confirm="Create"
+      operation="access_token_create"
+      title="Create a token"
+      act={create}
+    >
       <Field label="Name">
         <input name="name" required autocomplete="off" />
       </Field>

@@ -1,29 +1,32 @@
+import type { OperationName } from "@shoal/contracts/registry";
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Send, submit } from "../data/api.ts";
 import { useMay } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
 import type { Parent } from "./parts.tsx";
 import { ignoreSecondTap } from "./second-tap.ts";
 import { Trouble } from "./states.tsx";
+import { faultyFields } from "./wording.ts";
 
 /** A form's text fields by name. One that was left blank is absent. */
 export type Fields = Partial<Record<string, string>>;
 
-interface ButtonProps {
+interface ButtonProps<Name extends OperationName> {
   label: string;
-  /** Without this scope, the button is not shown. */
-  scope: string;
-  look?: "primary" | "danger";
+  /** What `act` sends. The button is shown only to a token that may call it. */
+  operation: Name;
+  look?: "primary" | "danger" | "plain";
 }
 
-export function ActionButton({
+export function ActionButton<Name extends OperationName>({
   label,
-  scope,
+  operation,
   look,
   act,
-}: ButtonProps & { act(): Promise<unknown> }): VNode | null {
+}: ButtonProps<Name> & { act(send: Send<Name>): Promise<unknown> }): VNode | null {
   const { busy, problem, run } = useAction();
-  if (!useMay()(scope)) return null;
+  if (!useMay()(operation)) return null;
   return (
     <>
       <button
@@ -32,7 +35,7 @@ export function ActionButton({
         aria-disabled={busy}
         onClick={(press) => {
           ignoreSecondTap(press);
-          run(act);
+          run(() => act((input) => submit(operation, input)));
         }}
       >
         {label}
@@ -42,17 +45,17 @@ export function ActionButton({
   );
 }
 
-interface DialogProps extends Parent, ButtonProps {
+interface DialogProps<Name extends OperationName> extends Parent, ButtonProps<Name> {
   title: string;
   /** The label of the button that acts. Default: that of the one that opens the dialog. */
   confirm?: string;
-  act(fields: Fields, form: FormData): Promise<unknown>;
+  act(send: Send<Name>, fields: Fields, form: FormData): Promise<unknown>;
 }
 
-/** A button that asks before it acts. */
-export function DialogButton(props: DialogProps): VNode | null {
+/** A button that asks before it acts. Name a field after its argument, and a refusal points to it. */
+export function DialogButton<Name extends OperationName>(props: DialogProps<Name>): VNode | null {
   const [open, setOpen] = useState(false);
-  if (!useMay()(props.scope)) return null;
+  if (!useMay()(props.operation)) return null;
   return (
     <>
       <button
@@ -70,7 +73,8 @@ export function DialogButton(props: DialogProps): VNode | null {
   );
 }
 
-function Dialog({
+function Dialog<Name extends OperationName>({
+  operation,
   title,
   label,
   confirm = label,
@@ -78,19 +82,28 @@ function Dialog({
   act,
   children,
   onClose,
-}: DialogProps & { onClose(): void }): VNode {
+}: DialogProps<Name> & { onClose(): void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { busy, problem, run } = useAction();
   const close = (): void => dialog.current?.close();
+  const send: Send<Name> = (input) => submit(operation, input);
+  const controls = [...(dialog.current?.querySelectorAll<HTMLInputElement>(".field [name]") ?? [])];
+  const labels = Object.fromEntries(controls.map((control) => [control.name, labelOf(control)]));
   useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    if (problem) controls.find(({ name }) => faultyFields(problem).includes(name))?.focus();
+  }, [problem]);
 
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
-      <form class="stack" onSubmit={submitting((fields, form) => run(() => act(fields, form).then(close)))}>
+      <form
+        class="stack"
+        onSubmit={submitting((fields, form) => run(() => act(send, fields, form).then(close)))}
+      >
         <h2 id={titleId}>{title}</h2>
         {children}
-        <Trouble problem={problem} />
+        <Trouble problem={problem} labels={labels} />
         <div class="row end">
           <button type="button" onClick={close}>
             Cancel
@@ -107,6 +120,10 @@ function Dialog({
       </form>
     </dialog>
   );
+}
+
+function labelOf(control: Element): string | undefined {
+  return control.closest(".field")?.firstElementChild?.textContent ?? undefined;
 }
 
 export function submitting(handle: (fields: Fields, form: FormData) => void): (event: SubmitEvent) => void {

@@ -7,12 +7,13 @@ const TYPING_MS = 150;
 /** A list starts again from its top when what it lists changes. */
 export const FIRST_PAGE: Changes = { cursor: undefined, offset: undefined };
 
-export function Field({ label, children }: Parent & { label: string }): VNode {
+export function Field({ label, hint, children }: Parent & { label: string; hint?: string }): VNode {
   return (
     // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
     <label class="field">
       <span>{label}</span>
       {children}
+      {hint && <small>{hint}</small>}
     </label>
   );
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useParams } from "../data/params.ts";
-import { useMay } from "../data/session.ts";
+import { type Callable, useMay } from "../data/session.ts";
 import type { Parent } from "./parts.tsx";
 
 /** The `tab` parameter's choice among `tabs`. The first is the default. */
@@ -10,13 +10,13 @@ export function useTab<Tab extends string>(tabs: Record<Tab, unknown>): Tab {
   return names.find((name) => name === tab) ?? (names[0] as Tab);
 }
 
-export function Tabs({ tabs }: { tabs: Record<string, { label: string; scope?: string }> }): VNode {
+export function Tabs({ tabs }: { tabs: Record<string, { label: string; needs?: Callable }> }): VNode {
   const may = useMay();
   const current = useTab(tabs);
   return (
     <nav class="tabs" aria-label="Sections">
       {Object.entries(tabs)
-        .filter(([, { scope }]) => may(scope))
+        .filter(([, { needs }]) => may(needs))
         .map(([name, { label }]) => (
           <a key={name} href={`?tab=${name}`} aria-current={name === current ? "page" : undefined}>
             {label}
@@ -46,10 +46,17 @@ export function Pager({ links, children }: PagerProps): VNode | null {
   );
 }
 
+/** A cursor leads only forwards, so each page's URL is remembered under that of the next. */
+const previousPages = new Map<string, string>();
+
 export function CursorPager({ cursor }: { cursor: string | null }): VNode {
   const { params, hrefWith } = useParams();
-  const First = params.cursor && hrefWith({ cursor: undefined });
-  return <Pager links={{ First, Next: cursor && hrefWith({ cursor }) }} />;
+  const [here, first] = [hrefWith({}), hrefWith({ cursor: undefined })];
+  const Next = cursor && hrefWith({ cursor });
+  // While the next page loads, its URL is open already, with this page's cursor still shown.
+  if (Next && Next !== here && !previousPages.has(Next)) previousPages.set(Next, here);
+  const Previous = params.cursor && previousPages.get(here);
+  return <Pager links={{ First: params.cursor && Previous !== first && first, Previous, Next }} />;
 }
 
 interface OffsetProps extends Parent {

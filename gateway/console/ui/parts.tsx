@@ -1,5 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
+import { nameVisit, referrer } from "../data/history.ts";
 import { figure, when } from "./format.ts";
 
 export interface Parent {
@@ -11,21 +13,16 @@ export type Tone = "good" | "warn" | "bad" | "accent";
 interface PageProps extends Parent {
   title: string;
   subtitle?: ComponentChildren;
+  /** Where the way back leads if no page of the console led here. */
   back?: { href: string; label: string };
   actions?: ComponentChildren;
 }
 
 export function Page({ title, subtitle, back, actions, children }: PageProps): VNode {
-  useEffect(() => {
-    document.title = `${title} · Shoal`;
-  }, [title]);
+  useEffect(() => nameVisit(title), [title]);
   return (
     <>
-      {back && (
-        <a class="back" href={back.href}>
-          ← {back.label}
-        </a>
-      )}
+      {back && <Back {...back} />}
       <header class="page-head">
         <div>
           <h1>{title}</h1>
@@ -35,6 +32,25 @@ export function Page({ title, subtitle, back, actions, children }: PageProps): V
       </header>
       {children}
     </>
+  );
+}
+
+function Back({ href, label }: NonNullable<PageProps["back"]>): VNode {
+  const { url } = useLocation();
+  const [from, setFrom] = useState<ReturnType<typeof referrer>>();
+  // The frame records a navigation after its view has rendered.
+  useEffect(() => setFrom(referrer()), [url]);
+
+  function goBack(click: MouseEvent): void {
+    if (!from || click.ctrlKey || click.metaKey || click.shiftKey) return;
+    click.preventDefault();
+    click.stopPropagation();
+    history.go(-from.steps);
+  }
+  return (
+    <a class="back one-line" href={from?.url ?? href} onClick={goBack}>
+      ← {from?.title || label}
+    </a>
   );
 }
 

@@ -4,6 +4,7 @@ import { isPassing } from "../data/api.ts";
 import { announce } from "../data/feed.ts";
 import type { Load } from "../data/use-load.ts";
 import type { Parent } from "./parts.tsx";
+import { plainWords } from "./wording.ts";
 
 /** Shows a load's data, or that it is still loading, or why it failed. */
 export function Loaded<Data>({
@@ -43,12 +44,13 @@ export function Loading(): VNode {
 
 export function Trouble({
   problem,
+  labels,
   children,
-}: Parent & { problem?: Pick<Problem, "message"> }): VNode | null {
+}: Parent & { problem?: Pick<Problem, "message">; labels?: Partial<Record<string, string>> }): VNode | null {
   if (!problem) return null;
   return (
     <div class="notice bad" role="alert">
-      <span>{problem.message}</span>
+      <span>{plainWords(problem, labels)}</span>
       {children}
     </div>
   );

@@ -13,6 +13,7 @@ import { errorHandler } from "@shoal/service/http/server";
 import { surfaces } from "@shoal/surfaces";
 import type { FastifyPluginAsync, FastifyReply } from "fastify";
 import { z } from "zod";
+import { callableRoute } from "../console/callable.ts";
 import { consoleRoutes } from "../console/documentation.ts";
 import { noticesRoute } from "../console/notices.ts";
 import { linkRoute } from "../console/sign-in.ts";
@@ -63,10 +64,11 @@ export function apiRoutes(context: Hub): FastifyPluginAsync {
     }
 
     app.post(upstreamList.path, async ({ caller }) => {
-      requireScope(caller, "admin");
+      requireScope(caller, upstreamList.scope);
       return context.upstreams.status(caller);
     });
 
+    app.register(callableRoute([...published.values(), upstreamList]));
     app.register(linkRoute(context));
     app.register(noticesRoute(context));
 

@@ -1,4 +1,5 @@
 import {
+  CALLABLE_PATH,
   LINK_FRAGMENT,
   LINK_MINUTES,
   LINK_PATH,
@@ -29,6 +30,13 @@ export const consoleRoutes: DocumentedRoute[] = [
     output: z.object({ code: z.string(), expires_at: z.iso.datetime() }),
   },
   signIn,
+  {
+    method: "post",
+    path: CALLABLE_PATH,
+    description: "List the operations whose scope this token holds. Scope: any.",
+    input: nothing,
+    output: z.object({ operations: z.array(z.string()) }),
+  },
   {
     method: "post",
     path: SIGN_OUT_PATH,

@@ -32,6 +32,8 @@ const upstreamStatus = z.object({
 export const upstreamList = {
   method: "post",
   path: "/api/upstream_list",
+  name: "upstream_list",
+  scope: "admin",
   description:
     "List the mounted MCP servers as this gateway sees them: state, last error and tools. Scope: admin.",
   input: z.object({}),

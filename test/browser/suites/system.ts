@@ -53,6 +53,6 @@ export function system() {
     await follow(page, "Start");
     await texts(page, "main h2").toEqual(["Recently saved"]);
     await visit(page, "/system");
-    await texts(page, "[role=alert]").toEqual(["This token lacks the scope admin."]);
+    await texts(page, "[role=alert]").toEqual([expect.stringContaining("token that may not")]);
   });
 }

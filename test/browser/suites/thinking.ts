@@ -16,6 +16,7 @@ export function thinking() {
 
     await follow(page, "five-whys");
     await see(page, "Worked example");
+    await follow(page, "Thinking");
     await follow(page, "Mental models");
     await page.getByRole("navigation", { name: "Tags" }).getByText("estimation").click();
     const { models } = await stage.sample.api("models_list", { tags: ["estimation"] });
