@@ -230,3 +230,9 @@ test.each([
 ])("a megabyte of %s does not stall it", (unit) => {
   expect(new Masker().text(unit.repeat(1_000_000 / unit.length))).not.toBe("");
 });
+
+test("a password goes whole, even if only a part of it has a known shape", () => {
+  const password = `Tern-42!ghp_${noise(36)}!Skua`;
+  expect(new Masker().value({ password }).password).toMatch(/^\[masked:[a-z-]+\]$/);
+  expect(new Masker().text(`password = "${password}"`)).toMatch(/^password = "\[masked:[a-z-]+\]"$/);
+});

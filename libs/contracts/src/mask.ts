@@ -62,9 +62,11 @@ export class Masker {
     const masked = (each: unknown): unknown => {
       if (Array.isArray(each)) return each.map(masked);
       if (typeof each !== "string") return this.value(each);
-      const text = header ? this.text(`${header}: ${each}`).slice(header.length + 2) : this.text(each);
-      if (text !== each || !sensitivity || sensitivity === "parameter" || isSentence(name, each)) return text;
-      return isCredential(each, sensitivity, true) ? this.replace(kindOf(each), each) : each;
+      const isSecret = sensitivity && sensitivity !== "parameter" && !isSentence(name, each);
+      // The whole value goes, even if only a part of it has a known shape.
+      if (isSecret && isCredential(each, sensitivity, true))
+        return this.replace([...findTokens(each)][0]?.kind ?? kindOf(each), each);
+      return header ? this.text(`${header}: ${each}`).slice(header.length + 2) : this.text(each);
     };
     return masked(item) as Item;
   }
