@@ -3,7 +3,8 @@
 // transports and the bus, and gets its digits back as it leaves.
 import type { FetchLike } from "@modelcontextprotocol/client";
 
-const MARK = "shoal-exact-number-7c1e:";
+/** Every reply is searched for it, which is quickest if its first character is rare. */
+const MARK = "~shoal-exact-number-7c1e:";
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/.source;
 const TOKEN = new RegExp(`\\\\.|"|${NUMBER}`, "g");
 const MARKED = new RegExp(`(?<=^|[:,[])"${MARK}(${NUMBER})"(?=$|[,\\]}])`, "g");

@@ -9,6 +9,8 @@ export const peerBin = (name: string) => path(`node_modules/.bin/${name}`);
 
 /** A stock SDK server with one tool, `reply`, that answers with the text in `REPLY`. Without a port it speaks stdio. */
 export const STOCK_SERVER = path("peers/stock-server.mjs");
+/** The same tool on the SDK's v2 packages, for the stateless revision. */
+export const STATELESS_SERVER = path("peers/stateless-server.mjs");
 
 export async function startPeer(argsFor: (port: string) => string[], env: NodeJS.ProcessEnv) {
   const port = await getPort({ host: "127.0.0.1" });

@@ -1,6 +1,6 @@
 import { launch } from "../../support/launch.ts";
 import { compare } from "../harness/measure.ts";
-import { BRIDGES, STOCK_SERVER, startStockServer } from "../harness/peers.ts";
+import { BRIDGES, STATELESS_SERVER, STOCK_SERVER, startPeer, startStockServer } from "../harness/peers.ts";
 import { repeater } from "../harness/repeater.ts";
 import { printTable, type Scenario } from "../harness/scenario.ts";
 import { type LoadSession, openLoadSession } from "../harness/session.ts";
@@ -9,7 +9,7 @@ const args = { operation: "list_models" };
 
 export default {
   about:
-    "`list_models` with 32 callers. Embedded: beside a stock SDK server with the same reply. Cluster: beside that server behind a bridge.",
+    "`list_models` with 32 callers. Embedded: beside a stock SDK server with the same reply. Cluster: beside that server behind a bridge. Then both speak the stateless revision.",
   async run({ mode }) {
     const shoal = await launch({ mode });
     const session = await openLoadSession(shoal.url, shoal.ownerToken);
@@ -38,6 +38,16 @@ export default {
       contenders[name] = calling(await openLoadSession(url), "reply");
 
     printTable(await compare(contenders));
-    await Promise.all([shoal.stop(), ...Object.values(peers).map(({ child }) => child.stop())]);
+
+    const statelessPeer = await startPeer((port) => [STATELESS_SERVER, port], { REPLY });
+    const stateless = (url: string, token?: string) => openLoadSession(url, token, "/mcp", "stateless");
+    printTable(
+      await compare({
+        [`Shoal, ${mode}, stateless`]: calling(await stateless(shoal.url, shoal.ownerToken), "mental_models"),
+        "stock SDK v2, stateless": calling(await stateless(statelessPeer.url), "reply"),
+      }),
+    );
+    const started = [...Object.values(peers), statelessPeer];
+    await Promise.all([shoal.stop(), ...started.map(({ child }) => child.stop())]);
   },
 } satisfies Scenario;
