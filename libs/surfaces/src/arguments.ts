@@ -29,14 +29,15 @@ export interface Presentation<Name extends OperationName> {
 
 export const ANY_OBJECT: PlainSchema = { type: "object", properties: {}, additionalProperties: {} };
 
-/** What `tools/list` shows for a tool that runs these operations. An argument is required if each of them requires it. */
+export function inputOf(name: OperationName): PlainSchema {
+  return plain(z.toJSONSchema(operationNamed(name).input, { io: "input", unrepresentable: "any" }));
+}
+
+/** What `tools/list` shows for a tool whose operations have these inputs. An argument is required if each requires it. */
 export function argumentsOf<Name extends OperationName>(
-  names: readonly Name[],
-  { hide = [], describe = {}, simplify = {} }: Presentation<Name> = {},
+  inputs: readonly PlainSchema[],
+  { hide = [], describe = {}, simplify = {} }: Presentation<Name>,
 ): PlainSchema {
-  const inputs = names.map((name) =>
-    plain(z.toJSONSchema(operationNamed(name).input, { io: "input", unrepresentable: "any" })),
-  );
   const properties: Record<string, PlainSchema> = {};
   for (const [key, declared] of inputs.flatMap((input) => Object.entries(input.properties ?? {}))) {
     const name = key as ArgumentName<Name>;

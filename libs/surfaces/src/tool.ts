@@ -8,7 +8,7 @@ import {
   unchecked,
 } from "@shoal/contracts";
 import type { z } from "zod";
-import { argumentsOf, objectOf, type PlainSchema, type Presentation } from "./arguments.ts";
+import { argumentsOf, inputOf, objectOf, type PlainSchema, type Presentation } from "./arguments.ts";
 import { textResult } from "./reply.ts";
 import type { Tool, ToolResult } from "./surface.ts";
 
@@ -21,8 +21,8 @@ export interface ToolDeclaration<Name extends OperationName> extends Listing, Pr
   name?: string;
   /** The tool's name for an argument, by the operation's name for it. */
   rename?: Record<string, string>;
-  /** Makes the operation's input of the arguments. */
-  prepare?(args: Args): Args;
+  /** Makes the operation's input of the arguments. `takes` is all that the operation takes. */
+  prepare?(args: Args, takes: PlainSchema): Args;
   /** Default: the output as JSON. */
   render?(output: OutputOf<Name>, args: Args): string | ToolResult;
 }
@@ -31,7 +31,8 @@ export interface ToolDeclaration<Name extends OperationName> extends Listing, Pr
 export function tool<Name extends OperationName>(operation: Name, declared: ToolDeclaration<Name>): Tool {
   const { name = operation, rename = {}, prepare = (args) => args } = declared;
   const { render = (output) => JSON.stringify(output) } = declared;
-  const { properties = {}, required = [] } = argumentsOf([operation], declared);
+  const input = inputOf(operation);
+  const { properties = {}, required = [] } = argumentsOf([input], declared);
   const operationNames = Object.fromEntries(Object.entries(rename).map(([from, to]) => [to, from]));
   return {
     ...listingOf(name, [operation], declared),
@@ -40,7 +41,9 @@ export function tool<Name extends OperationName>(operation: Name, declared: Tool
       required.map((key) => rename[key] ?? key),
     ),
     run: async (args, call) =>
-      resultOf(render(await call(operation, unchecked(prepare(withKeys(args, operationNames)))), args)),
+      resultOf(
+        render(await call(operation, unchecked(prepare(withKeys(args, operationNames), input))), args),
+      ),
   };
 }
 
@@ -70,14 +73,14 @@ export interface ActionsDeclaration<Name extends OperationName> extends Listing,
 export function toolOfActions<Name extends OperationName>(declared: ActionsDeclaration<Name>): Tool {
   const { name, nested, prepare = (args) => args } = declared;
   const actions = new Map(
-    Object.entries(declared.actions).map(([key, each]) => [
-      key,
-      { ...each, takes: argumentsOf([each.operation]).properties ?? {} },
-    ]),
+    Object.entries(declared.actions).map(([key, each]) => [key, { ...each, input: inputOf(each.operation) }]),
   );
   const availableOperations = [...actions.keys()];
   const operations = [...actions.values()].map(({ operation }) => operation);
-  const { properties = {} } = argumentsOf(operations, declared);
+  const { properties = {} } = argumentsOf(
+    [...actions.values()].map(({ input }) => input),
+    declared,
+  );
 
   return {
     ...listingOf(name, operations, declared),
@@ -101,7 +104,7 @@ export function toolOfActions<Name extends OperationName>(declared: ActionsDecla
         throw failure("invalid", "invalid_input", "args must be an object.");
       // Some models fill in the arguments of every action, with blanks for those that they do not mean.
       const given = Object.entries({ ...flat, ...inner }).filter(([key, value]) =>
-        key in properties && !(key in chosen.takes) ? !isBlank(value) : value !== "",
+        key in properties && !chosen.input.properties?.[key] ? !isBlank(value) : value !== "",
       );
       return resultOf(await chosen.run(prepare(Object.fromEntries(given)), call));
     },

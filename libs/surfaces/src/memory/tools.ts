@@ -1,6 +1,6 @@
 import { MAX_REPLY_CHARS, type OperationName } from "@shoal/contracts";
 import { RESTORE_DAYS } from "@shoal/contracts/memory/limits";
-import { ANY_OBJECT, argumentsOf, type PlainSchema } from "../arguments.ts";
+import { ANY_OBJECT, type PlainSchema } from "../arguments.ts";
 import { textResult } from "../reply.ts";
 import type { Tool, ToolResult } from "../surface.ts";
 import { type ToolDeclaration, tool } from "../tool.ts";
@@ -37,9 +37,8 @@ function memoryTool<Name extends OperationName>(
   declared: Omit<ToolDeclaration<Name>, "fail">,
   onFailure = {},
 ): Tool {
-  const cutsItself = argumentsOf([name]).properties?.max_chars !== undefined;
   return tool(name, {
-    prepare: (args) => (cutsItself ? { ...args, max_chars: MAX_REPLY_CHARS } : args),
+    prepare: (args, takes) => (takes.properties?.max_chars ? { ...args, max_chars: MAX_REPLY_CHARS } : args),
     render: (output) => result(envelope(output as object)),
     ...declared,
     fail: (problem) => ({
