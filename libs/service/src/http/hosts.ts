@@ -1,23 +1,17 @@
 import { failure, type ShoalError } from "@shoal/contracts";
 import type { FastifyRequest, onRequestHookHandler } from "fastify";
 
-const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+export const LOOPBACK_HOSTS: readonly string[] = ["localhost", "127.0.0.1", "[::1]"];
 /** An orchestrator probes these by address, and they tell a web page nothing of value. */
 const PROBES = new Set(["/healthz", "/readyz"]);
 
 /** Keeps web pages out: Host stops DNS rebinding, and Origin stops other sites, local ones too. */
 export function hostGuard(allowedHosts: readonly string[]): onRequestHookHandler {
-  const configured = new Set(allowedHosts.map((host) => host.toLowerCase().replace(/:\d+$/, "")));
-  const known = new Set([...LOOPBACK, ...configured]);
+  const configured = new Set(allowedHosts.map(nameOf));
+  const known = new Set([...LOOPBACK_HOSTS, ...configured]);
 
-  function objection({ hostname, host, headers: { origin } }: FastifyRequest): ShoalError | undefined {
-    if (!known.has(hostname.toLowerCase())) {
-      return failure(
-        "forbidden",
-        "host_not_allowed",
-        "This Host is not allowed. Add it to allowedHosts in the config file.",
-      );
-    }
+  function objection({ host, headers: { origin } }: FastifyRequest): ShoalError | undefined {
+    if (!known.has(nameOf(host))) return unknownHost();
     if (origin === undefined) return undefined;
     const page = URL.parse(origin);
     // A reverse proxy may rewrite Host, so a configured name is accepted by itself.
@@ -26,4 +20,43 @@ export function hostGuard(allowedHosts: readonly string[]): onRequestHookHandler
   }
 
   return (request, _reply, done) => done(PROBES.has(request.url) ? undefined : objection(request));
+}
+
+export type OriginOf = (request: Pick<FastifyRequest, "host" | "headers" | "socket">) => string;
+
+/**
+ * The origin at which a request that passed `hostGuard` reached this server, as its sender knows it.
+ * Anyone can send a proxy's headers, so they count only if they name an allowed host.
+ */
+export function ownOrigin(allowedHosts: readonly string[]): OriginOf {
+  const configured = new Set(allowedHosts.map(nameOf));
+
+  return ({ host, headers, socket }) => {
+    const forwardedHost = firstValue(headers["x-forwarded-host"]);
+    const authority = configured.has(nameOf(forwardedHost)) ? forwardedHost : host;
+    const plain = URL.parse(`http://${authority}`);
+    if (!plain) throw unknownHost();
+    // Not every proxy says that it ended TLS. A public name on a port that is not ours has one in front of it.
+    const isProxied = !LOOPBACK_HOSTS.includes(plain.hostname) && Number(plain.port) !== socket.localPort;
+    const isSecure = isProxied || firstValue(headers["x-forwarded-proto"]) === "https";
+    return (isSecure ? new URL(`https://${authority}`) : plain).origin;
+  };
+}
+
+/** Only a port is taken off, so `localhost:1@example.com` is not taken for `localhost`. */
+function nameOf(host: string): string {
+  return host.toLowerCase().replace(/:\d+$/, "");
+}
+
+/** Each proxy of a chain adds a value, and the first is the one nearest the client. */
+function firstValue(header: string | string[] = ""): string {
+  return String(header).replace(/,.*/, "").trim();
+}
+
+function unknownHost(): ShoalError {
+  return failure(
+    "forbidden",
+    "host_not_allowed",
+    "This Host is not allowed. Add it to allowedHosts in the config file.",
+  );
 }
