@@ -60,7 +60,15 @@ export async function bundle(outdir, readSource = (path) => readFileSync(path, "
     plugins: [sourceUrls(readSource), englishZod],
   };
   const builds = await Promise.all([
-    build({ ...options, entryPoints: { shoal: "cli/src/main.ts", ...RARE_IN_HOOKS }, splitting: true }),
+    build({
+      ...options,
+      entryPoints: {
+        shoal: "cli/src/main.ts",
+        "upload-reader": "cli/src/import/upload/reader.ts",
+        ...RARE_IN_HOOKS,
+      },
+      splitting: true,
+    }),
     // One CommonJS file loads in half the time of the two dozen modules that splitting would make of it.
     build({
       ...options,

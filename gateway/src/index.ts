@@ -8,13 +8,15 @@ import { apiRoutes } from "./api/routes.ts";
 import { guard } from "./auth/guard.ts";
 import { consolePage } from "./console/page.ts";
 import { sessionRoutes } from "./console/sign-in.ts";
+import type { Upload, UploadImporter } from "./import/route.ts";
 import { mcpEndpoint } from "./mcp/endpoint.ts";
 import { createHub, type HubOptions } from "./mcp/hub.ts";
 
-export type { StorageReport };
+export type { StorageReport, Upload, UploadImporter };
 
 export interface GatewayOptions extends HubOptions {
   storage?(): StorageReport;
+  importUpload: UploadImporter;
   ownerToken: string;
   config: Config;
   allowedHosts: readonly string[];
@@ -35,7 +37,7 @@ export function createGateway(options: GatewayOptions): FastifyInstance {
   app.register(async (guarded) => {
     guard(guarded, options);
     guarded.register(mcpEndpoint(hub, overdue));
-    guarded.register(apiRoutes(hub));
+    guarded.register(apiRoutes(hub, options.importUpload));
   });
   return app;
 }

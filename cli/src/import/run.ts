@@ -10,12 +10,15 @@ import { columns } from "../terminal/columns.ts";
 import { print, printable } from "../terminal/output.ts";
 import type { Destination, Tally } from "./destination.ts";
 import { importListings } from "./listings.ts";
-import type { ImportOptions } from "./options.ts";
+import { checkOptions, type ImportOptions } from "./options.ts";
 import { progressBar } from "./progress.ts";
 
 export async function runImport(paths: string[], options: ImportOptions): Promise<void> {
   if (options.unwatch) return (await import("./watch/followed.ts")).unfollow(paths);
-  await check(paths, options);
+  const missing = paths.find((path) => !statSync(path, { throwIfNoEntry: false }));
+  if (missing !== undefined)
+    throw failure("not_found", "no_such_file", `There is no file or folder ${missing}.`);
+  await checkOptions(options);
   const roots = paths.map((path) => resolve(path));
   if (options.watch) return (await import("./watch/watch.ts")).watch(roots, options);
 
@@ -56,23 +59,6 @@ async function importOnce(
     progress.clear();
     for (const warning of report.warnings) console.error(printable(warning));
   }
-}
-
-async function check(paths: string[], { type, table, workspace, encoding }: ImportOptions): Promise<void> {
-  const missing = paths.find((path) => !statSync(path, { throwIfNoEntry: false }));
-  if (missing !== undefined)
-    throw failure("not_found", "no_such_file", `There is no file or folder ${missing}.`);
-  if ((type ?? table ?? workspace ?? encoding) === undefined) return;
-  const { label, writableWorkspace } = await import("@shoal/contracts/queries/records");
-  const { normalizeEncoding } = await import("@exodus/bytes/encoding.js");
-  const faults = {
-    "--type": label.optional().safeParse(type).error?.issues[0]?.message,
-    "--workspace": writableWorkspace.optional().safeParse(workspace).error?.issues[0]?.message,
-    "--table": table !== undefined && !type && "Also say what its rows are, with --type",
-    "--encoding": encoding && !normalizeEncoding(encoding) && "Give a name such as windows-1252 or shift_jis",
-  };
-  for (const [option, fault] of Object.entries(faults))
-    if (fault) throw failure("invalid", "invalid_option", `${option}: ${fault}.`);
 }
 
 /** A file that holds nothing should not start a server. */

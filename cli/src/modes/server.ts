@@ -1,8 +1,10 @@
 import type { AddressInfo } from "node:net";
 import { type Config, configFolder, defaultConfigFile, defaultDataFolder, loadConfig } from "@shoal/config";
 import { failure } from "@shoal/contracts";
+import type { UploadImporter } from "@shoal/gateway";
 import type { Logger } from "@shoal/service/logger";
 import type { FastifyInstance } from "fastify";
+import { uploadImporter } from "../import/upload/importer.ts";
 import { stateFolder } from "../local/files.ts";
 
 const ALL_INTERFACES = ["0.0.0.0", "::"];
@@ -20,6 +22,7 @@ export interface Basics {
   logger: Logger;
   allowedHosts: string[];
   ownPaths: string[];
+  importUpload: UploadImporter;
 }
 
 /** What every kind of server process starts from. */
@@ -36,7 +39,7 @@ export function basicsOf(
     data ?? defaultDataFolder(),
     stateFolder(),
   ];
-  return { config, configFile, logger, allowedHosts, ownPaths };
+  return { config, configFile, logger, allowedHosts, ownPaths, importUpload: uploadImporter(config.import) };
 }
 
 export async function listen(app: FastifyInstance, options: ServerOptions): Promise<string> {

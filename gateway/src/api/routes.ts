@@ -18,13 +18,15 @@ import { consoleRoutes } from "../console/documentation.ts";
 import { noticesRoute } from "../console/notices.ts";
 import { linkRoute } from "../console/sign-in.ts";
 import { clientFor } from "../context.ts";
+import { uploadDocumentation } from "../import/documentation.ts";
+import { type UploadImporter, uploadRoute } from "../import/route.ts";
 import type { Hub } from "../mcp/hub.ts";
 
 const published = new Map([...operations].filter(([, { scope }]) => scope !== "internal"));
 const restRoutes = surfaces.flatMap(({ routes = [] }) => routes);
 
 /** `/api/<operation>`, the contracts' REST routes, and the OpenAPI document of both. */
-export function apiRoutes(context: Hub): FastifyPluginAsync {
+export function apiRoutes(context: Hub, importUpload: UploadImporter): FastifyPluginAsync {
   /** Its calls are cancelled if the caller leaves. */
   function clientOf(reply: FastifyReply): Client {
     const left = new AbortController();
@@ -71,6 +73,7 @@ export function apiRoutes(context: Hub): FastifyPluginAsync {
     app.register(callableRoute([...published.values(), upstreamList]));
     app.register(linkRoute(context));
     app.register(noticesRoute(context));
+    app.register(uploadRoute(context, importUpload));
 
     app.get("/openapi.json", async () => openApiDocument("Shoal", documentedRoutes()));
   };
@@ -88,6 +91,7 @@ function documentedRoutes(): DocumentedRoute[] {
     })),
     upstreamList,
     ...consoleRoutes,
+    uploadDocumentation,
     ...restRoutes.map(({ path, description }) => ({ method, path, description, input: z.looseObject({}) })),
   ];
 }

@@ -30,6 +30,8 @@ export interface InputFile {
   maxUnpackedBytes: number;
   /** How many zips it lies in. */
   depth: number;
+  /** It comes from another machine, so this one's folders say nothing about it. */
+  isForeign?: boolean;
   /** `onRead` hears what share of the file has been read, from 0 to 1. */
   open(onRead?: (share: number) => void): AsyncIterable<Buffer>;
 }

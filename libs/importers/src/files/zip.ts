@@ -65,7 +65,7 @@ async function withZipAt(
         if (entry.isEncrypted()) throw unreadable("It has a password. Unpack the zip first.");
         return archive.openReadStreamPromise(entry);
       });
-      files.push({ ...file, depth: zip.depth + 1, open });
+      files.push({ ...file, depth: zip.depth + 1, isForeign: zip.isForeign, open });
     }
     await use(files.sort((a, b) => (a.path < b.path ? -1 : 1)));
   } finally {

@@ -17,7 +17,7 @@ const INJECTED_ELEMENTS = [
 export const cursor: TranscriptFormat = {
   recognises: (line) => isObject(line) && "role" in line && "content" in objectOf(line.message),
 
-  async readAll(lines, { path }) {
+  async readAll(lines, { path, isForeign }) {
     if (path.includes(`${sep}subagents${sep}`)) return SUBAGENT;
     const recorder = new Recorder();
     for await (const { role, message } of lines) {
@@ -35,7 +35,7 @@ export const cursor: TranscriptFormat = {
       source: "cursor",
       // Elsewhere a file's name may be anything, so its content has to identify it.
       thread: project || /^[\da-f-]{36}$/.test(name) ? name : undefined,
-      ...(project && (await foldersNamed(project))),
+      ...(project && (isForeign ? { lostFolder: { dashed: project } } : await foldersNamed(project))),
       timeline: recorder.timeline,
     };
   },
