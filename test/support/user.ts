@@ -4,6 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { ClientCapabilities } from "@modelcontextprotocol/sdk/types.js";
 import { type Caller, httpClient } from "@shoal/contracts";
+import { PERSON_SCOPES } from "@shoal/contracts/access/scopes";
 import { tokenSigner } from "@shoal/service/signing";
 import { SHOAL_BIN } from "../../infra/local/cluster.ts";
 import type { Address } from "./launch.ts";
@@ -22,6 +23,22 @@ export function newUser(server: Address, caller: Partial<Caller> = {}) {
   };
   const token = tokenSigner(server.secret).sign({ caller: claims, expiresAt: Date.now() + 24 * 3_600_000 });
   return { ...userWithToken(server, token), space: claims.space };
+}
+
+/** A person in the same space as `beside`, with the scopes of an invitation unless `caller` says otherwise. */
+export function newPerson(
+  server: Address,
+  beside: { space: string },
+  person: string,
+  caller: Partial<Caller> = {},
+) {
+  return newUser(server, {
+    space: beside.space,
+    person,
+    name: `${person}-laptop`,
+    scopes: PERSON_SCOPES,
+    ...caller,
+  });
 }
 
 export function owner(server: Address) {

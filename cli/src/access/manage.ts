@@ -8,7 +8,11 @@ export interface SpaceOptions extends ClientOptions {
   space?: string;
 }
 
-export interface CreateOptions extends SpaceOptions {
+export interface PersonOptions extends SpaceOptions {
+  person?: string;
+}
+
+export interface CreateOptions extends PersonOptions {
   scope?: string[];
   tool?: string[];
   expires?: number;
@@ -26,6 +30,7 @@ export async function createToken(name: string, options: CreateOptions): Promise
   const made = await clientOf(server)("access_token_create", {
     name,
     space: options.space,
+    person: options.person,
     scopes: options.scope,
     tools: options.tool,
     expires_in_seconds: options.expires,
@@ -43,7 +48,7 @@ export async function listTokens(options: SpaceOptions): Promise<void> {
       : columns(
           ["name", "made by", "expires", "last call", "scopes"],
           tokens.map((token) => [
-            token.name,
+            fullName(token.name, token.person),
             token.created_by,
             token.expires_at ?? "never",
             token.last_call_at ?? "never",
@@ -53,10 +58,10 @@ export async function listTokens(options: SpaceOptions): Promise<void> {
   );
 }
 
-export async function revokeToken(name: string, options: SpaceOptions): Promise<void> {
+export async function revokeToken(name: string, options: PersonOptions): Promise<void> {
   const call = await connect(options);
-  const revoked = await call("access_token_revoke", { name, space: options.space });
-  print(revoked, options, (token) => `Revoked ${token.name}.`);
+  const revoked = await call("access_token_revoke", { name, space: options.space, person: options.person });
+  print(revoked, options, (token) => `Revoked ${fullName(token.name, token.person)}.`);
 }
 
 export async function createSpace(name: string, options: ClientOptions): Promise<void> {
@@ -87,8 +92,18 @@ export async function showAudit(options: AuditOptions): Promise<void> {
       ? "No calls recorded."
       : columns(
           ["last call", "token", "call", "calls", "failed"],
-          entries.map((entry) => [entry.last_at, entry.token, entry.call, entry.calls, entry.failed]),
+          entries.map((entry) => [
+            entry.last_at,
+            fullName(entry.token, entry.person),
+            entry.call,
+            entry.calls,
+            entry.failed,
+          ]),
         ),
   );
   if (trail.next_offset && !options.json) console.error(`There is more: add --offset ${trail.next_offset}`);
+}
+
+function fullName(token: string, person: string | undefined): string {
+  return person ? `${token} (${person})` : token;
 }

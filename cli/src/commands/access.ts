@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { AuditOptions, CreateOptions, SpaceOptions } from "../access/manage.ts";
+import type { AuditOptions, CreateOptions, PersonOptions, SpaceOptions } from "../access/manage.ts";
 import { type ClientOptions, clientCommand, collect, command, wholeNumber } from "./declare.ts";
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
@@ -15,21 +15,28 @@ export function accessCommands(program: Command): void {
     "shoal token create ci --scope memory:read --expires 30d",
   )
     .addOption(spaceOption())
+    .option("--person <name>", "whose it is (default: yours)")
     .option(
       "--scope <scope>",
-      "such as memory:read, upstream:files, upstream:files:read or admin; repeatable (default: all but admin)",
+      "such as memory:read, upstream:files, upstream:files:read or admin; repeatable (default: all but tokens and admin)",
       collect,
     )
     .option("--tool <name>", "only this MCP tool, or a toolset as files/*; repeatable", collect)
     .option("--expires <duration>", "such as 45m, 12h or 30d (default: never)", seconds)
     .option("--rate <calls>", "calls a second (default: the server's limit)", wholeNumber(1, 1_000_000))
     .action(async (name: string, options: CreateOptions) => (await work()).createToken(name, options));
-  clientCommand(token, "list", "List a space's tokens.", "shoal token list --space acme")
+  clientCommand(
+    token,
+    "list",
+    "List your tokens, or as an admin the space's.",
+    "shoal token list --space acme",
+  )
     .addOption(spaceOption())
     .action(async (options: SpaceOptions) => (await work()).listTokens(options));
   clientCommand(token, "revoke <name>", "Revoke a token, by its name or id.", "shoal token revoke ci")
     .addOption(spaceOption())
-    .action(async (name: string, options: SpaceOptions) => (await work()).revokeToken(name, options));
+    .option("--person <name>", "whose, if several people have a token of that name")
+    .action(async (name: string, options: PersonOptions) => (await work()).revokeToken(name, options));
 
   const space = command(program, "space", "Make and list spaces, as the owner.", "shoal space create acme");
   clientCommand(space, "create <name>", "Make a space.", "shoal space create acme").action(

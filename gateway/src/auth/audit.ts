@@ -47,7 +47,7 @@ export class AuditTrail {
     if (this.#unsent.size < MAX_UNSENT) this.#unsent.add(tally);
   }
 
-  private tallyOf({ space, tokenId, name: tokenName }: Caller, name: string, now: number): Tally {
+  private tallyOf({ space, tokenId, name: tokenName, person }: Caller, name: string, now: number): Tally {
     const hour = now - (now % HOUR_MS);
     if (hour !== this.#hour) this.#byToken.clear();
     this.#hour = hour;
@@ -58,7 +58,7 @@ export class AuditTrail {
     const known = tallies.get(call);
     if (known) return known;
     const counts = { calls: 0, failed: 0, firstAt: now, lastAt: now };
-    const tally = { id: randomUUID(), space, tokenId, tokenName, call, hour, ...counts };
+    const tally = { id: randomUUID(), space, tokenId, tokenName, person, call, hour, ...counts };
     this.#byToken.set(key, tallies.set(call, tally));
     return tally;
   }

@@ -1,3 +1,4 @@
+import { acceptInvitation } from "@shoal/contracts/access/people";
 import {
   CALLABLE_PATH,
   LINK_FRAGMENT,
@@ -16,8 +17,8 @@ const nothing = z.object({});
 export const signIn = {
   method: "post",
   path: SIGN_IN_PATH,
-  description: `Trade a link's code for a cookie, which counts only beside its key in the header ${PAGE_KEY_HEADER}. Wants no token.`,
-  input: z.object({ code: z.string() }),
+  description: `Trade the code of a link or an invitation for a cookie, which counts only beside its key in the header ${PAGE_KEY_HEADER}. Wants no token.`,
+  input: z.object({ code: z.string(), invitation: z.boolean().default(false) }),
   output: z.object({ page_key: z.string() }),
 } as const;
 
@@ -30,6 +31,7 @@ export const consoleRoutes: DocumentedRoute[] = [
     output: z.object({ code: z.string(), expires_at: z.iso.datetime() }),
   },
   signIn,
+  acceptInvitation,
   {
     method: "post",
     path: CALLABLE_PATH,

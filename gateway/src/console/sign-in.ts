@@ -1,5 +1,6 @@
 import { busClient } from "@shoal/bus";
-import { failure, OWNER, systemCaller } from "@shoal/contracts";
+import { failure, type OutputOf, OWNER, systemCaller } from "@shoal/contracts";
+import { acceptInvitation } from "@shoal/contracts/access/people";
 import { hashToken } from "@shoal/contracts/access/secrets";
 import { LINK_MINUTES, LINK_PATH, SIGN_IN_PATH, SIGN_OUT_PATH } from "@shoal/contracts/console";
 import { bearerToken } from "@shoal/service/http/server";
@@ -28,23 +29,35 @@ export function linkRoute({ bus, secret }: GatewayContext): FastifyPluginAsync {
   };
 }
 
-/** Trades a link's code for a session, and ends one. These want no token. */
+/** Trades a code for a session or a token, and ends a session. These want no token. */
 export function sessionRoutes({ bus, secret }: GatewayContext): FastifyPluginAsync {
   const call = busClient(bus, systemCaller(OWNER.space));
   const seals = new Seals(secret, "link");
   const sessions = new ConsoleSessions({ secret, bus });
 
+  const accept = (code: string, name: string): Promise<OutputOf<"access_invitation_accept">> =>
+    call("access_invitation_accept", { hash: hashToken(code), name });
+
+  async function tokenOfLink(code: string): Promise<string> {
+    const { sealed } = await call("access_link_take", { hash: hashToken(code) });
+    const token = sealed && (await seals.open({ key: code, sealed }));
+    if (token) return token;
+    throw failure(
+      "unauthenticated",
+      "invalid_link",
+      "This link has been used already, or has expired. Run: shoal open",
+    );
+  }
+
   return async (app) => {
+    app.post(acceptInvitation.path, { bodyLimit: MAX_BODY_BYTES }, ({ body }) => {
+      const { code, name } = parseInput(acceptInvitation.input, body);
+      return accept(code, name);
+    });
+
     app.post(SIGN_IN_PATH, { bodyLimit: MAX_BODY_BYTES }, async ({ body }, reply) => {
-      const { code } = parseInput(signIn.input, body);
-      const { sealed } = await call("access_link_take", { hash: hashToken(code) });
-      const token = sealed && (await seals.open({ key: code, sealed }));
-      if (!token)
-        throw failure(
-          "unauthenticated",
-          "invalid_link",
-          "This link has been used already, or has expired. Run: shoal open",
-        );
+      const { code, invitation } = parseInput(signIn.input, body);
+      const token = invitation ? (await accept(code, "browser")).token : await tokenOfLink(code);
       return { page_key: await sessions.begin(reply, token) };
     });
 

@@ -13,6 +13,8 @@ export const NOTICES_PATH = "/api/notices";
 
 /** A link is the console's address with this fragment and a code, which so reaches no proxy's log. */
 export const LINK_FRAGMENT = "#sign-in=";
+/** The same for an invitation. `shoal login` takes such a link too. */
+export const INVITATION_FRAGMENT = "#invitation=";
 export const LINK_MINUTES = 5;
 
 /** Carries the page's half of a session. The cookie is the other half. */

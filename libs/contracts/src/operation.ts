@@ -9,7 +9,7 @@ export interface Declaration {
   input: z.ZodType;
   output: z.ZodType;
   /** Default `<service>:<kind>`. `any` admits every token; `internal` is not served on `/api`. */
-  scope?: "any" | "admin" | "owner" | "internal";
+  scope?: "any" | "tokens" | "admin" | "owner" | "internal";
   /** For one that may wait or run long. It is then free of the limit on a space's concurrent reads, and bulk work does not make way for it. */
   timeoutMs?: number;
   /** In place of the usual limit on a request. */

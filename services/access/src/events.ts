@@ -9,14 +9,30 @@ export interface Grant {
   callsPerSecond?: number;
 }
 
-/** A token's stream is its id. */
+/** What a person's token will be allowed once they accept. */
+export interface Invitation {
+  person: string;
+  hash: string;
+  grant: Grant;
+  expiresAt: number;
+  invitedBy: string;
+}
+
+/** A token's stream is its id, and a person's is `person:<name>`. */
 export type AccessEvent =
   | Fact<"SpaceCreated", object>
-  | Fact<"TokenCreated", Grant & { name: string; hash: string; createdBy: string }>
-  | Fact<"TokenRevoked", object>;
+  | Fact<"TokenCreated", Grant & { name: string; hash: string; createdBy: string; person?: string }>
+  | Fact<"TokenRevoked", object>
+  /** It replaces the person's earlier invitation, and ends if the token that made it is revoked. */
+  | Fact<"PersonInvited", Invitation>
+  | Fact<"InvitationAccepted", { person: string }>
+  | Fact<"PersonRemoved", { person: string }>;
 
 export const eventTypes: EventTypes<AccessEvent> = {
   SpaceCreated: {},
   TokenCreated: {},
   TokenRevoked: { outlastsRestore: true },
+  PersonInvited: {},
+  InvitationAccepted: { outlastsRestore: true },
+  PersonRemoved: { outlastsRestore: true },
 };

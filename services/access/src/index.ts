@@ -7,6 +7,8 @@ import { tallies } from "./audit/tables.ts";
 import { eventTypes } from "./events.ts";
 import { linkHandlers } from "./links/handlers.ts";
 import { links } from "./links/tables.ts";
+import { peopleHandlers } from "./people/handlers.ts";
+import { peopleProjection } from "./people/projection.ts";
 import { spaceHandlers } from "./spaces/handlers.ts";
 import { spaceProjection } from "./spaces/projection.ts";
 import { tokenHandlers } from "./tokens/handlers.ts";
@@ -17,7 +19,7 @@ export const access = defineService({
   operations: accessOperations,
   migrations: new URL("../migrations", import.meta.url),
   events: eventTypes,
-  projections: [spaceProjection, tokenProjection],
+  projections: [spaceProjection, tokenProjection, peopleProjection],
   sideTables: [{ table: tallies, backedUp: true }, { table: links }],
 
   start(context) {
@@ -29,6 +31,7 @@ export const access = defineService({
       handlers: {
         ...spaceHandlers(context),
         ...tokenHandlers(context),
+        ...peopleHandlers(context),
         ...auditHandlers(context),
         ...linkHandlers(context),
       },

@@ -49,6 +49,7 @@ export async function fill({ api }: Pick<User, "api">) {
   await api("swarm_reserve", { repo: KEY, paths: [SECRET], member_key: member.member_key });
 
   const token = await api("access_token_create", { name: TEXT });
+  await api("access_person_invite", { name: SECRET });
   return {
     conversation,
     forgotten,
@@ -154,6 +155,8 @@ export function requestsFor({
     swarm_reserve: { repo: KEY, paths: [KEY], member_key: member.member_key },
 
     access_token_create: { name: KEY },
+    access_person_invite: { name: KEY },
+    access_person_remove: { name: KEY },
     access_token_revoke: { name: token },
   };
 }

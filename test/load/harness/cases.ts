@@ -271,6 +271,12 @@ export function casesFor(
         JSON.stringify(await userWithToken({ url }, String(made.token)).api("access_token_retire", {})),
       expects: "name",
     },
+    access_person_invite: { input: (n) => ({ name: `guest${n}` }), expects: '"code"' },
+    access_person_list: { input: none, expects: "added_at" },
+    access_person_remove: {
+      input: async (n) => ({ name: (await api("access_person_invite", { name: `leaver${n}` })).name }),
+      expects: "revoked",
+    },
     access_space_create: { input: (n) => ({ name: `space${n}` }), expects: '"created":true' },
     access_space_list: { input: none, expects: "tokens" },
     access_backup_trail: { input: none, expects: "tokenId", once: true },

@@ -1,43 +1,21 @@
 import { z } from "zod";
 import { defineOperations } from "../operation.ts";
-import { DEFAULT_SCOPES, isGrantable, SCOPE_CHOICES } from "./scopes.ts";
+import { newToken, personName, scopes, space, spaceName, time, token, tokenName } from "./fields.ts";
+import { peopleDeclarations } from "./people.ts";
 
 const TEN_YEARS_SECONDS = 10 * 366 * 24 * 3600;
 /** Every request with a stored token may wait for these, so a stuck service must show soon. */
 const LOOKUP_TIMEOUT_MS = 10_000;
 
-const spaceName = z
-  .string()
-  .regex(
-    /^[A-Za-z0-9][\w-]{0,63}$/,
-    "use up to 64 letters, digits, - and _, starting with a letter or digit",
-  );
-const space = spaceName.optional().describe("Default: the caller's own. Only the owner may name another.");
-const tokenName = z
-  .string()
-  .trim()
-  .normalize()
-  .regex(/^\P{Cc}{1,100}$/u, "use 1 to 100 characters, on one line");
-const scope = z.string().refine(isGrantable, `choose from ${SCOPE_CHOICES}`);
-const time = z.iso.datetime();
 const nothing = z.object({});
-
-const token = z.object({
-  id: z.string(),
-  name: z.string(),
-  space: z.string(),
-  scopes: z.array(z.string()),
-  tools: z.array(z.string()).optional(),
-  expires_at: time.optional(),
-  calls_per_second: z.number().optional(),
-});
-export type TokenSummary = z.output<typeof token>;
+const revoked = token.pick({ id: true, name: true, person: true });
 
 export const tally = z.object({
   id: z.string().max(200),
   space: z.string().max(200),
   tokenId: z.string().max(200),
   tokenName: z.string(),
+  person: z.string().nullish(),
   call: z.string(),
   hour: z.int(),
   calls: z.int(),
@@ -51,6 +29,7 @@ const tallies = z.object({ tallies: z.array(tally) });
 
 // Strict inputs: a misspelt `scopes` or `space` must not fall back on a wider default.
 export const accessOperations = defineOperations("access", {
+  ...peopleDeclarations,
   access_whoami: {
     description: "Describe the calling token.",
     kind: "read",
@@ -60,17 +39,20 @@ export const accessOperations = defineOperations("access", {
   },
   access_token_create: {
     description:
-      "Make a token, and its space if that is new. Only this reply shows the token. It gets no longer life and no higher rate than its creator.",
+      "Make a token, and its space if that is new. Only this reply shows the token. It gets no scope, life or rate beyond its creator's.",
     kind: "write",
-    scope: "admin",
+    scope: "tokens",
     input: z.strictObject({
-      name: tokenName.describe("Unique among the space's tokens"),
+      name: tokenName.describe("Unique among its person's tokens"),
       space,
-      scopes: z
-        .array(scope)
-        .min(1)
-        .max(100)
-        .default([...DEFAULT_SCOPES]),
+      person: personName
+        .optional()
+        .describe(
+          "Whose it is. Default: the caller's person. An admin may name a new person, and the owner anyone",
+        ),
+      scopes: scopes
+        .optional()
+        .describe("Default: the caller's, without admin and tokens. For another person: as in an invitation"),
       tools: z
         .array(
           z.string().regex(/^([\w-]{1,64}|[^/]{1,100}\/\*)$/, "give a tool's listed name, or <toolset>/*"),
@@ -84,12 +66,13 @@ export const accessOperations = defineOperations("access", {
       expires_in_seconds: z.number().int().min(1).max(TEN_YEARS_SECONDS).optional(),
       calls_per_second: z.number().int().min(1).max(1_000_000).optional(),
     }),
-    output: token.extend({ token: z.string() }),
+    output: newToken,
   },
   access_token_list: {
-    description: "List a space's tokens by name, without their secrets. Revoked ones are left out.",
+    description:
+      "List the caller's own tokens, or for an admin the space's, without their secrets. Revoked ones are left out.",
     kind: "read",
-    scope: "admin",
+    scope: "tokens",
     input: z.strictObject({ space }),
     output: z.object({
       tokens: z.array(
@@ -98,18 +81,23 @@ export const accessOperations = defineOperations("access", {
     }),
   },
   access_token_revoke: {
-    description: "Revoke a token. Within a second every gateway refuses it and ends its open streams.",
+    description:
+      "Revoke one of the caller's own tokens, or for an admin anyone's. Within a second every gateway refuses it and ends its open streams.",
     kind: "write",
-    scope: "admin",
-    input: z.strictObject({ name: tokenName.describe("The token's name or id"), space }),
-    output: z.object({ id: z.string(), name: z.string() }),
+    scope: "tokens",
+    input: z.strictObject({
+      name: tokenName.describe("The token's name or id"),
+      space,
+      person: personName.optional().describe("Whose, if several people have a token of that name"),
+    }),
+    output: revoked,
   },
   access_token_retire: {
     description: "Revoke the calling token itself.",
     kind: "write",
     scope: "any",
     input: z.strictObject({}),
-    output: z.object({ id: z.string(), name: z.string() }),
+    output: revoked,
   },
   access_space_create: {
     description: "Make a space: a tenant whose data no other space's tokens can reach.",
@@ -140,6 +128,7 @@ export const accessOperations = defineOperations("access", {
         z.object({
           token: z.string(),
           token_id: z.string(),
+          person: z.string().optional(),
           call: z.string(),
           calls: z.number(),
           failed: z.number(),
@@ -178,6 +167,7 @@ export const accessOperations = defineOperations("access", {
             space: z.string(),
             tokenId: z.string(),
             name: z.string(),
+            person: z.string().optional(),
             scopes: z.array(z.string()),
             tools: z.array(z.string()).optional(),
             expiresAt: z.number().optional(),

@@ -35,7 +35,14 @@ export interface MysisSettings {
   /** Globs of the tools whose calls wait for the commander's approval. */
   heldTools?: string[];
   /** What its token carries, and the token that granted it, with that one's limits. */
-  grant: { scopes: string[]; tools: string[]; by: string; expiresAt?: number; callsPerSecond?: number };
+  grant: {
+    scopes: string[];
+    tools: string[];
+    by: string;
+    person?: string;
+    expiresAt?: number;
+    callsPerSecond?: number;
+  };
 }
 
 export interface ToolCall {

@@ -25,6 +25,7 @@ export function auditHandlers({ database }: Context): HandlersOf<`access_${Names
       const entries = rows.slice(0, limit).map((row) => ({
         token: row.tokenName,
         token_id: row.tokenId,
+        person: row.person ?? undefined,
         call: row.call,
         calls: row.calls,
         failed: row.failed,

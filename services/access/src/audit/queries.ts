@@ -22,12 +22,13 @@ export async function readTrail(
   space: string,
   { token, limit, offset }: { token?: string; limit: number; offset: number },
 ): Promise<Omit<Tally, "id" | "space" | "hour">[]> {
-  const { hour, tokenId, tokenName, call } = tallies;
+  const { hour, tokenId, tokenName, person, call } = tallies;
   const ofToken = token === undefined ? undefined : or(eq(tokenName, token), eq(tokenId, token));
   return db
     .select({
       tokenId,
       tokenName,
+      person,
       call,
       calls: sum(tallies.calls).mapWith(Number),
       failed: sum(tallies.failed).mapWith(Number),
@@ -36,7 +37,7 @@ export async function readTrail(
     })
     .from(tallies)
     .where(and(eq(tallies.space, space), ofToken))
-    .groupBy(hour, tokenId, tokenName, call)
+    .groupBy(hour, tokenId, tokenName, person, call)
     .orderBy(desc(hour), desc(max(tallies.lastAt)), tokenId, call)
     .limit(limit)
     .offset(offset);

@@ -10,6 +10,7 @@ export const tallies = schema.table(
     space: text("space").notNull(),
     tokenId: text("token_id").notNull(),
     tokenName: text("token_name").notNull(),
+    person: text("person"),
     call: text("call").notNull(),
     hour: wholeNumber("hour").notNull(),
     calls: wholeNumber("calls").notNull(),

@@ -1,26 +1,30 @@
-import { defineCommand } from "@shoal/event-store";
+import { type Db, defineCommand } from "@shoal/event-store";
+import { findPerson } from "../people/queries.ts";
 import { spaceExists } from "../spaces/queries.ts";
-import { type CreateToken, decideCreate, decideRevoke } from "./decide.ts";
-import { countTokens, findToken } from "./queries.ts";
+import { type CreateToken, decideCreate, decideRevoke, type Holdings, type RevokeToken } from "./decide.ts";
+import { countTokens, findTokens, tokensOf } from "./queries.ts";
 
-// These are rare, and depend on all of a space's tokens. With one key each runs alone, on one input.
-const ONE_AT_A_TIME = ["tokens"];
+/** Changes of tokens and people are rare, and depend on all of a space's. With one key each runs alone, on one input. */
+export const ONE_AT_A_TIME = ["tokens"];
+
+export async function loadHoldings(tx: Db, space: string, name: string): Promise<Holdings> {
+  const [exists, inSpace, held, person] = await Promise.all([
+    spaceExists(tx, space),
+    countTokens(tx, space),
+    tokensOf(tx, space, name),
+    findPerson(tx, space, name),
+  ]);
+  return { spaceExists: exists, inSpace, held, person };
+}
 
 export const createToken = defineCommand({
   keys: (_command: CreateToken) => ONE_AT_A_TIME,
-  load: (tx, space, commands) =>
-    Promise.all(
-      commands.map(async ({ name }) => ({
-        spaceExists: await spaceExists(tx, space),
-        count: await countTokens(tx, space),
-        nameTaken: (await findToken(tx, space, name)) !== undefined,
-      })),
-    ),
+  load: (tx, space, commands) => Promise.all(commands.map(({ person }) => loadHoldings(tx, space, person))),
   decide: decideCreate,
 });
 
 export const revokeToken = defineCommand({
-  keys: (_name: string) => ONE_AT_A_TIME,
-  load: (tx, space, names) => Promise.all(names.map((name) => findToken(tx, space, name))),
+  keys: (_command: RevokeToken) => ONE_AT_A_TIME,
+  load: (tx, space, commands) => Promise.all(commands.map(({ nameOrId }) => findTokens(tx, space, nameOrId))),
   decide: decideRevoke,
 });

@@ -4,10 +4,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type CreateToken, decideCreate, MAX_TOKENS } from "./decide.ts";
 
-const existing = { spaceExists: true, count: 0, nameTaken: false };
+const existing = { spaceExists: true, inSpace: 0, held: [] };
 const command: CreateToken = {
   id: "id",
   name: "laptop",
+  person: "owner",
   hash: "hash",
   nonce: "nonce",
   scopes: ["memory:read"],
@@ -46,9 +47,9 @@ test("a space's first token makes the space", () => {
 });
 
 test.each([
-  [{ nameTaken: true }, {}, "name_taken"],
+  [{ held: [{ id: "other", name: "laptop" }] }, {}, "name_taken"],
   [{}, { name: "owner" }, "name_taken"],
-  [{ count: MAX_TOKENS }, {}, "too_many_tokens"],
+  [{ inSpace: MAX_TOKENS }, {}, "too_many_tokens"],
 ])("given %o, %o is refused as %s", (given, when, code) => {
   expect(decideCreate({ ...existing, ...given }, { ...command, ...when }, 0)).toMatchObject({
     refused: { code },

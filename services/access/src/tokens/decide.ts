@@ -1,81 +1,108 @@
-import { type Caller, hasScope, OWNER, refuse } from "@shoal/contracts";
-import { isGrantable } from "@shoal/contracts/access/scopes";
+import { type Caller, hasScope, OWNER, OWNER_PERSON, personOf, type Refusal, refuse } from "@shoal/contracts";
 import type { Decision } from "@shoal/event-store";
 import type { AccessEvent, Grant } from "../events.ts";
+import { type Person, refuseToActAs } from "../people/person.ts";
 import { ensureSpace } from "../spaces/decide.ts";
+import { type GrantRequest, grantOf, makerName } from "./grant.ts";
+import type { Minted } from "./secrets.ts";
 
 /** So that a space's list fits in one reply. */
 export const MAX_TOKENS = 5000;
+/** So that one person cannot use up the space's. */
+export const MAX_TOKENS_OF_PERSON = 200;
 
 export interface NamedToken {
   id: string;
   name: string;
+  person?: string;
 }
 
-export interface SpaceTokens {
+export type MadeToken = Grant & NamedToken & Pick<Minted, "nonce">;
+
+/** A space's tokens, as they bear on one person. */
+export interface Holdings {
   spaceExists: boolean;
-  count: number;
-  nameTaken: boolean;
+  inSpace: number;
+  held: readonly NamedToken[];
+  person?: Person;
 }
 
-export interface CreateToken extends NamedToken {
-  hash: string;
-  /** The token is derived from it and the server's secret, so a retry gets the same token though no receipt holds one. */
-  nonce: string;
-  scopes: readonly string[];
-  tools?: readonly string[];
-  lifeMs?: number;
-  callsPerSecond?: number;
-  creator: Caller;
-  /** The rate of a stored token that has none of its own. */
-  defaultRate: number;
+export interface CreateToken extends GrantRequest, Minted {
+  id: string;
+  name: string;
+  /** As `personOf` gives it. */
+  person: string;
+}
+
+export interface RevokeToken {
+  nameOrId: string;
+  person?: string;
+  caller: Caller;
 }
 
 export function decideCreate(
-  existing: SpaceTokens,
+  holdings: Holdings,
   command: CreateToken,
   now: number,
-): Decision<AccessEvent, Grant & NamedToken & { nonce: string }> {
+): Decision<AccessEvent, MadeToken> {
   const { id, name, hash, nonce, creator } = command;
-  const withheld = command.scopes.find((scope) => !isGrantable(scope) || !hasScope(creator, scope));
-  if (withheld !== undefined)
-    return refuse("forbidden", "insufficient_scope", `This token cannot grant the scope ${withheld}.`);
-  if (command.tools && command.scopes.includes("admin"))
-    return refuse("invalid", "invalid_input", "A token that is limited to tools cannot be an admin.");
-  if (existing.nameTaken || name === OWNER.name)
-    return refuse("conflict", "name_taken", `A token is already named ${name}. Choose another name.`);
-  if (existing.count >= MAX_TOKENS)
-    return refuse("conflict", "too_many_tokens", `A space holds at most ${MAX_TOKENS} tokens. Revoke some.`);
-
+  const refusal = refuseToActAs(creator, command.person, holdings.person);
+  if (refusal) return refusal;
+  if (holdings.person?.isRemoved) {
+    const message = `${command.person} has been removed. The owner brings them back with: shoal invite ${command.person} --again`;
+    return refuse("conflict", "person_removed", message);
+  }
   const grant = grantOf(command, now);
-  return {
-    events: [
-      ...ensureSpace(existing.spaceExists),
-      { type: "TokenCreated", stream: id, data: { ...grant, name, hash, createdBy: creator.name } },
-    ],
-    result: { ...grant, id, name, nonce },
-  };
+  if ("refused" in grant) return grant;
+  if (isTaken(name, holdings))
+    return refuse("conflict", "name_taken", `A token is already named ${name}. Choose another name.`);
+
+  const person = command.person === OWNER_PERSON ? undefined : command.person;
+  const createdBy = makerName(creator, command.person);
+  return (
+    refuseIfFull(holdings, person) ?? {
+      events: [
+        ...ensureSpace(holdings.spaceExists),
+        { type: "TokenCreated", stream: id, data: { ...grant, name, person, hash, createdBy } },
+      ],
+      result: { ...grant, id, name, person, nonce },
+    }
+  );
 }
 
-export function decideRevoke(token: NamedToken | undefined, name: string): Decision<AccessEvent, NamedToken> {
-  if (token) return { events: [{ type: "TokenRevoked", stream: token.id, data: {} }], result: token };
-  return refuse("not_found", "unknown_token", `This space has no token ${name}. See: shoal token list`);
+export function isTaken(name: string, { held }: Holdings): boolean {
+  return name === OWNER.name || held.some((token) => token.name === name);
 }
 
-/** What was asked for, within the creator's own limits. */
-function grantOf(
-  { scopes, tools, lifeMs, callsPerSecond, creator, defaultRate }: CreateToken,
-  now: number,
-): Grant {
-  const maxRate = creator.callsPerSecond ?? (hasScope(creator, "owner") ? undefined : defaultRate);
-  return {
-    scopes: [...new Set(scopes)],
-    tools: tools && [...new Set(tools)],
-    expiresAt: tighter(lifeMs && now + lifeMs, creator.expiresAt),
-    callsPerSecond: callsPerSecond ? tighter(callsPerSecond, maxRate) : creator.callsPerSecond,
-  };
+export function refuseIfFull({ inSpace, held }: Holdings, person: string | undefined): Refusal | undefined {
+  if (inSpace >= MAX_TOKENS)
+    return refuse("conflict", "too_many_tokens", `A space holds at most ${MAX_TOKENS} tokens. Revoke some.`);
+  if (person === undefined || held.length < MAX_TOKENS_OF_PERSON) return undefined;
+  return refuse(
+    "conflict",
+    "too_many_tokens",
+    `A person holds at most ${MAX_TOKENS_OF_PERSON} tokens. Revoke some.`,
+  );
 }
 
-function tighter(one: number | undefined, other: number | undefined): number | undefined {
-  return one === undefined || other === undefined ? (one ?? other) : Math.min(one, other);
+/** Of the tokens that have the name, the caller's own comes first. Only an admin reaches another's. */
+export function decideRevoke(
+  named: readonly NamedToken[],
+  { nameOrId, person, caller }: RevokeToken,
+): Decision<AccessEvent, NamedToken> {
+  const meant = named.filter((token) => person === undefined || personOf(token) === person);
+  const own = meant.filter((token) => personOf(token) === personOf(caller));
+  const candidates = own.length === 0 && hasScope(caller, "admin") ? meant : own;
+  const [token] = candidates;
+  if (!token)
+    return refuse("not_found", "unknown_token", `This space has no token ${nameOrId}. See: shoal token list`);
+  if (candidates !== own && candidates.length > 1) {
+    const message = `${candidates.map(personOf).join(", ")} each have a token ${nameOrId}. Say whose with --person.`;
+    return refuse("invalid", "ambiguous_id", message);
+  }
+  return { events: [revocationOf(token)], result: token };
+}
+
+export function revocationOf({ id }: NamedToken): AccessEvent {
+  return { type: "TokenRevoked", stream: id, data: {} };
 }

@@ -1,6 +1,6 @@
-import type { OutputOf } from "@shoal/contracts";
+import { type OutputOf, OWNER_PERSON } from "@shoal/contracts";
 import type { Db } from "@shoal/event-store";
-import { and, count, eq, or } from "drizzle-orm";
+import { and, count, eq, isNull, or, type SQL, sql } from "drizzle-orm";
 import { heads } from "../schema.ts";
 import type { NamedToken } from "./decide.ts";
 import { tokens } from "./tables.ts";
@@ -8,8 +8,13 @@ import { tokens } from "./tables.ts";
 type Found = NonNullable<OutputOf<"access_lookup">["found"]>;
 type Row = typeof tokens.$inferSelect;
 
-export async function listTokens(db: Db, space: string): Promise<Row[]> {
-  return db.select().from(tokens).where(eq(tokens.space, space)).orderBy(tokens.name);
+/** Everyone's, unless a person is named. */
+export async function listTokens(db: Db, space: string, person?: string): Promise<Row[]> {
+  return db
+    .select()
+    .from(tokens)
+    .where(and(eq(tokens.space, space), person === undefined ? undefined : heldBy(person)))
+    .orderBy(sql`${tokens.person} nulls first`, tokens.name);
 }
 
 export async function countTokens(db: Db, space: string): Promise<number> {
@@ -17,12 +22,24 @@ export async function countTokens(db: Db, space: string): Promise<number> {
   return row?.count ?? 0;
 }
 
-export async function findToken(db: Db, space: string, nameOrId: string): Promise<NamedToken | undefined> {
-  const [token] = await db
-    .select({ id: tokens.id, name: tokens.name })
+export function findTokens(db: Db, space: string, nameOrId: string): Promise<NamedToken[]> {
+  return namedTokens(db, space, or(eq(tokens.name, nameOrId), eq(tokens.id, nameOrId)));
+}
+
+export function tokensOf(db: Db, space: string, person: string): Promise<NamedToken[]> {
+  return namedTokens(db, space, heldBy(person));
+}
+
+async function namedTokens(db: Db, space: string, condition: SQL | undefined): Promise<NamedToken[]> {
+  const rows = await db
+    .select({ id: tokens.id, name: tokens.name, person: tokens.person })
     .from(tokens)
-    .where(and(eq(tokens.space, space), or(eq(tokens.name, nameOrId), eq(tokens.id, nameOrId))));
-  return token;
+    .where(and(eq(tokens.space, space), condition));
+  return rows.map(({ id, name, person }) => ({ id, name, person: person ?? undefined }));
+}
+
+function heldBy(person: string): SQL {
+  return person === OWNER_PERSON ? isNull(tokens.person) : eq(tokens.person, person);
 }
 
 /** One statement, so that the token is known to have been live at that position. */
@@ -39,6 +56,7 @@ export function callerOf({
   space,
   id,
   name,
+  person,
   scopes,
   tools,
   expiresAt,
@@ -48,6 +66,7 @@ export function callerOf({
     space,
     tokenId: id,
     name,
+    person: person ?? undefined,
     scopes,
     tools: tools ?? undefined,
     expiresAt: expiresAt ?? undefined,

@@ -10,6 +10,7 @@ export const tokens = schema.table(
     space: text("space").notNull(),
     id: text("id").notNull(),
     name: text("name").notNull(),
+    person: text("person"),
     scopes: text("scopes").array().notNull(),
     createdAt: wholeNumber("created_at").notNull(),
     createdBy: text("created_by").notNull(),

@@ -49,6 +49,7 @@ export function grantFor(
     tools: [...new Set(granted.flatMap(({ tools }) => tools))],
     scopes: [...new Set(granted.flatMap(({ scopes }) => scopes))],
     by: creator.tokenId,
+    person: creator.person,
     expiresAt: creator.expiresAt,
     callsPerSecond: creator.callsPerSecond,
   };

@@ -20,7 +20,7 @@ export class Tokens {
   }
 
   async for(space: string, { id, name, settings }: Mysis): Promise<string> {
-    const { scopes, tools, by, callsPerSecond, expiresAt = Infinity } = settings.grant;
+    const { scopes, tools, by, person, callsPerSecond, expiresAt = Infinity } = settings.grant;
     if (expiresAt <= Date.now() || (by !== OWNER.tokenId && (await this.isRevoked(space, by)))) {
       throw failure(
         "forbidden",
@@ -30,7 +30,7 @@ export class Tokens {
     }
     // The expiry is rounded, so the token stays the same for minutes and the gateway need not verify it anew.
     const lifeEnd = (Math.floor(Date.now() / TOKEN_LIFE_MS) + 2) * TOKEN_LIFE_MS;
-    const caller = { space, tokenId: MYSIS_TOKEN_PREFIX + id, name, scopes, tools, callsPerSecond };
+    const caller = { space, tokenId: MYSIS_TOKEN_PREFIX + id, name, person, scopes, tools, callsPerSecond };
     return this.#signer.sign({ caller, expiresAt: Math.min(expiresAt, lifeEnd) });
   }
 
