@@ -1,4 +1,4 @@
-import type { Thought } from "@shoal/contracts/models/thinking";
+import type { ChainPage } from "@shoal/contracts/models/thinking";
 import type { VNode } from "preact";
 import { href, placeIn, useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
@@ -8,6 +8,8 @@ import { Loaded } from "../ui/states.tsx";
 import { Markdown } from "../ui/text.tsx";
 import { type Edge, layOut } from "./layout.ts";
 import { AboutSession } from "./sessions.tsx";
+
+type Thought = ChainPage["thoughts"][number];
 
 const PAGE_THOUGHTS = 200;
 const BRANCH_COLOURS = 4;
@@ -47,9 +49,6 @@ function colourOf(lane: number): string {
 /** A grid with a row for each thought. Edges are boxes that span rows, so nothing has to be measured. */
 function Graph({ thoughts }: { thoughts: Thought[] }): VNode {
   const { points, edges, lanes } = layOut(thoughts);
-  const revisers = new Map<string | undefined, string>();
-  for (const { id, revises } of thoughts)
-    if (revises) revisers.set(revises, revisers.has(revises) ? `${revisers.get(revises)}, ${id}` : id);
   return (
     <div class="panel graph" style={{ "--lanes": lanes }}>
       {edges.map((edge) => (
@@ -59,7 +58,7 @@ function Graph({ thoughts }: { thoughts: Thought[] }): VNode {
         <i key={row} class="dot" style={{ gridRow: row + 1, "--lane": lane, color: colourOf(lane) }} />
       ))}
       {thoughts.map((thought, row) => (
-        <Step key={thought.id} thought={thought} row={row} revisedBy={revisers.get(thought.id)} />
+        <Step key={thought.id} thought={thought} row={row} />
       ))}
     </div>
   );
@@ -73,8 +72,8 @@ function Line({ edge: { kind, from, to } }: { edge: Edge }): VNode {
   );
 }
 
-function Step({ thought, row, revisedBy }: { thought: Thought; row: number; revisedBy?: string }): VNode {
-  const { id, branchId, prev, revises, model } = thought;
+function Step({ thought, row }: { thought: Thought; row: number }): VNode {
+  const { id, branchId, prev, revises, revisedBy, model } = thought;
   const forks = branchId !== undefined && prev !== undefined && !prev.startsWith(`${branchId}:`);
   return (
     <article class={revisedBy ? "thought revised" : "thought"} style={{ gridRow: row + 1 }}>
@@ -82,7 +81,7 @@ function Step({ thought, row, revisedBy }: { thought: Thought; row: number; revi
         <h2>{id}</h2>
         {forks && <Badge>branches from {prev}</Badge>}
         {revises && <Badge tone="warn">revises {revises}</Badge>}
-        {revisedBy && <Badge>revised by {revisedBy}</Badge>}
+        {revisedBy && <Badge>revised by {revisedBy.join(", ")}</Badge>}
         {model && <a href={href("/thinking", { model })}>{model}</a>}
       </header>
       <Markdown text={thought.thought} />

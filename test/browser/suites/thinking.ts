@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { newUser } from "../../support/user.ts";
 import { follow, see, signedIn, stage, texts } from "../stage.ts";
 
 export function thinking() {
@@ -21,5 +22,22 @@ export function thinking() {
     await page.getByRole("navigation", { name: "Tags" }).getByText("estimation").click();
     const { models } = await stage.sample.api("models_list", { tags: ["estimation"] });
     await texts(page, ".card strong").toEqual(models.map(({ title }) => title));
+  });
+
+  test("marks each revision of a thought, also from a branch or a later page", async () => {
+    const user = newUser(stage.server);
+    const think = (step = {}) => user.api("think", { thought: "Hm", nextThoughtNeeded: true, ...step });
+    const { sessionId } = await think();
+    await think({ sessionId, branchId: "b", branchFromThought: 1, revisesThought: 1 });
+    await Promise.all(Array.from({ length: 198 }, () => think({ sessionId })));
+    await think({ sessionId, revisesThought: 1 });
+
+    const page = await signedIn(user, `/thinking?id=${sessionId}`);
+    await texts(page, ".revised .badge").toEqual(["revised by b:2, 200"]);
+    const arc = (await page.locator(".revises").boundingBox()) as DOMRect;
+    const reviser = (await page.locator(".dot").nth(1).boundingBox()) as DOMRect;
+    expect(arc.x + arc.width).toBeCloseTo(reviser.x + reviser.width / 2, 0);
+    await follow(page, "Later");
+    await texts(page, ".thought .badge").toEqual(["revises 1"]);
   });
 }

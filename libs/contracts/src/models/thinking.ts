@@ -48,7 +48,10 @@ export type Branch = z.infer<typeof branch>;
 export const chainPage = z.object({
   session,
   thoughts: z.array(
-    thought.extend({ next: z.array(z.string()).describe("The ids of those that follow it") }),
+    thought.extend({
+      next: z.array(z.string()).describe("The ids of those that follow it"),
+      revisedBy: z.array(z.string()).optional().describe("The ids of those that revise it, on any page"),
+    }),
   ),
   branches: z.array(branch),
   nextAfter: z.number().optional().describe("If more thoughts follow, the `after` of the next page"),

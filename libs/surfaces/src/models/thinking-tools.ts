@@ -85,7 +85,7 @@ function lean({ session, thoughts, branches }: ChainPage): object {
   const shown = new Set(thoughts.map(({ branchId }) => branchId));
   return {
     session,
-    thoughts: thoughts.map(({ next: _, ...thought }) => thought),
+    thoughts: thoughts.map(({ next: _, revisedBy: __, ...thought }) => thought),
     branches: branches.filter(({ id }) => shown.has(id)),
   };
 }

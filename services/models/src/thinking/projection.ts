@@ -11,7 +11,7 @@ type Events = readonly Recorded<ModelsEvent>[];
 
 export const thinkingProjection: Projection<ModelsEvent> = {
   name: "thinking",
-  version: 1,
+  version: 2,
   tables: [sessions, thoughts, branches, currentSessions],
   apply(tx, space, events) {
     storeSessions(tx, space, events);
@@ -52,6 +52,7 @@ function thoughtRow(space: string, sessionId: string, thought: Thought): typeof 
     id: thought.id,
     numberKey: lookup(sessionId, thought.thoughtNumber),
     prevKey: thought.prev && lookup(sessionId, thought.prev),
+    revisesKey: thought.revises && lookup(sessionId, thought.revises),
     bytes: Buffer.byteLength(JSON.stringify(thought)),
     thought,
     folded: fold(thought.thought),

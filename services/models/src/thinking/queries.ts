@@ -43,7 +43,9 @@ export async function readChain(
   { sessionId, after, limit }: { sessionId: string; after: number | "all but the last"; limit: number },
 ): Promise<ChainPage> {
   const start = typeof after === "number" ? sql`${after}::int` : sql`(s.session ->> 'thoughtCount')::int - 1`;
-  type Row = Pick<ChainPage, "session" | "branches"> & { page: { thought: Thought; next: string[] }[] };
+  type Row = Pick<ChainPage, "session" | "branches"> & {
+    page: { thought: Thought; next: string[]; revisedBy: string[] }[];
+  };
   const [row] = await db.execute<Row>(sql`
     select session,
       array_to_json(array(
@@ -51,7 +53,9 @@ export async function readChain(
         order by (branch ->> 'firstStep')::int)) as branches,
       array_to_json(array(
         select json_build_object('thought', thought, 'next', array(
-          select id from ${thoughts} where prev_key = s.session_id || ':' || sized.id and space = s.space order by step))
+          select id from ${thoughts} where prev_key = s.session_id || ':' || sized.id and space = s.space order by step),
+          'revisedBy', array(
+          select id from ${thoughts} where revises_key = s.session_id || ':' || sized.id and space = s.space order by step))
         from (
           select id, step, thought, sum(bytes) over (order by step) - bytes as bytes_before
           from ${thoughts} t
@@ -62,7 +66,11 @@ export async function readChain(
   const lastStep = row.page.at(-1)?.thought.step ?? row.session.thoughtCount;
   return {
     session: row.session,
-    thoughts: row.page.map(({ thought, next }) => ({ ...thought, next })),
+    thoughts: row.page.map(({ thought, next, revisedBy }) => ({
+      ...thought,
+      next,
+      ...(revisedBy.length > 0 && { revisedBy }),
+    })),
     branches: row.branches,
     nextAfter: lastStep < row.session.thoughtCount ? lastStep : undefined,
   };

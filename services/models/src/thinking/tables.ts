@@ -1,6 +1,7 @@
 import type { Numbering } from "@shoal/contracts/models/events";
 import type { Branch, Session, Thought } from "@shoal/contracts/models/thinking";
 import { wholeNumber } from "@shoal/event-store/log/tables";
+import { sql } from "drizzle-orm";
 import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
 import { schema } from "../schema.ts";
 
@@ -35,9 +36,10 @@ export const thoughts = schema.table(
     sessionId: sessionId(),
     step: integer("step").notNull(),
     id: text("id").notNull(),
-    /** Where to find it by the number that a later step names, and by the thought before it. See `lookup`. */
+    /** Where to find it by its number, by the thought before it and by the one that it revises. See `lookup`. */
     numberKey: text("number_key").notNull(),
     prevKey: text("prev_key"),
+    revisesKey: text("revises_key"),
     bytes: integer("bytes").notNull(),
     thought: json("thought").$type<Thought>().notNull(),
     folded: folded(),
@@ -46,6 +48,7 @@ export const thoughts = schema.table(
     primaryKey({ columns: [table.sessionId, table.space, table.step] }),
     index("thoughts_by_number").on(table.numberKey),
     index("thoughts_by_prev").on(table.prevKey),
+    index("thoughts_by_revised").on(table.revisesKey).where(sql`revises_key is not null`),
     index("thoughts_by_text").using("gin", table.folded.op("gin_trgm_ops")),
   ],
 );

@@ -1,0 +1,2 @@
+ALTER TABLE "models"."thoughts" ADD COLUMN "revises_key" text;--> statement-breakpoint
+CREATE INDEX "thoughts_by_revised" ON "models"."thoughts" USING btree ("revises_key") WHERE revises_key is not null;
