@@ -53,7 +53,6 @@ export function Chart({ tag, schema }: { tag: string; schema?: Schema }): VNode 
 function Bars({ by, measure }: { by: string; measure: Measure }): VNode {
   const { text, workspace, asOf } = useSource();
   const isTimeline = PERIODS.some((period) => by.endsWith(`:${period}`));
-  // A timeline that is cut loses its newest periods, so it asks for as many as a reply may hold.
   const limit = isTimeline ? MAX_PERIODS : MAX_BARS;
   const input = { text, workspace, asOf, groupBy: [by], aggregate: [measure], limit };
   return (

@@ -2,6 +2,7 @@ import type { Reply } from "@shoal/contracts/queries/operations";
 import type { Change } from "@shoal/contracts/queries/replies";
 import { wholeNode } from "@shoal/surfaces/queries/whole-node";
 import type { VNode } from "preact";
+import { useCallback } from "preact/hooks";
 import { call } from "../data/api.ts";
 import { useParams } from "../data/params.ts";
 import { useLoad } from "../data/use-load.ts";
@@ -9,10 +10,14 @@ import { caption } from "../ui/format.ts";
 import { Facts, Page, Panel, Tags, Time } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
 import { Markdown } from "../ui/text.tsx";
+import { linkedRecord } from "./note-links.ts";
 import { Warnings } from "./results.tsx";
-import { useSource } from "./source.ts";
+import { EVERYTHING, useSource } from "./source.ts";
 
 const MAX_LINKS = 100;
+const MAX_BODY_LINKS = 1000;
+
+type Shown = NonNullable<Reply<"query_node">>;
 
 interface Address {
   nodeId: string;
@@ -40,7 +45,7 @@ export function RecordView({ id }: { id: string }): VNode {
     >
       {asOf !== undefined && (
         <p class="notice">
-          As of {typeof asOf === "number" ? `position ${asOf}` : asOf}. {now}
+          {typeof asOf === "number" ? "This is an earlier version" : `As of ${asOf}`}. {now}
         </p>
       )}
       <Loaded load={load}>
@@ -62,7 +67,7 @@ export function RecordView({ id }: { id: string }): VNode {
   );
 }
 
-function Content({ record }: { record: NonNullable<Reply<"query_node">> }): VNode {
+function Content({ record }: { record: Shown }): VNode {
   const { id, fields = {}, description, created, updated, doneAt, deleted, warnings = [] } = record;
   const times = Object.entries({ Created: created, Updated: updated, Done: doneAt });
   return (
@@ -80,10 +85,36 @@ function Content({ record }: { record: NonNullable<Reply<"query_node">> }): VNod
       />
       {description && (
         <div class="padded ruled">
-          <Markdown text={description} />
+          <Body record={record} />
         </div>
       )}
     </Panel>
+  );
+}
+
+function Body({ record: { id = "", name = "", description = "", workspace } }: { record: Shown }): VNode {
+  const { hrefWith } = useParams();
+  const { asOf } = useSource();
+  const request = { find: "*", where: { "file.backlinks": { eq: name } }, workspace, asOf };
+  const { data: linked, pending } = useLoad(
+    async (signal) =>
+      /\[\[|\]\(/.test(description)
+        ? (await call("query", { ...request, select: EVERYTHING, limit: MAX_BODY_LINKS }, { signal })).results
+        : [],
+    [request, description],
+    ["queries"],
+  );
+  const resolve = useCallback(
+    (target: string) => {
+      const found = target ? linkedRecord(target, id, linked ?? []) : undefined;
+      return found && hrefWith({ id: found.id, in: workspace });
+    },
+    [linked],
+  );
+  return (
+    <div aria-busy={pending}>
+      <Markdown text={description} resolve={resolve} />
+    </div>
   );
 }
 
@@ -135,9 +166,9 @@ function History({ history = [] }: { history?: Change[] }): VNode {
   return (
     <Panel title="History">
       <List items={history} empty={<Empty title="No history is kept for this record" />}>
-        {({ position, version, change, at, changes = {} }) => (
+        {({ position, importEnd = position, version, change, at, changes = {} }) => (
           <li key={position}>
-            <a class="item" href={hrefWith({ asOf: position })}>
+            <a class="item" href={hrefWith({ asOf: importEnd })}>
               <strong>{caption(`Version ${version}`, change)}</strong>
               <Time at={at} />
               {Object.entries(changes).map(([name, { from, to }]) => (

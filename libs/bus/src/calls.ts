@@ -41,7 +41,8 @@ export function busClient(
     const idempotencyKey = options.idempotencyKey ?? defaults.idempotencyKey;
     const operation = operations.get(name);
     if (!operation) throw failure("not_found", "unknown_operation", `There is no operation ${name}.`);
-    const request: CallRequest = { caller, traceId: defaults.traceId ?? newTraceId(), idempotencyKey, input };
+    const traceId = options.traceId ?? defaults.traceId ?? newTraceId();
+    const request: CallRequest = { caller, traceId, idempotencyKey, input };
     if (bus.distributed && operation.kind === "write" && !idempotencyKey) request.resendKey = randomUUID();
     const timeoutMs = operation.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     try {

@@ -5,6 +5,8 @@ import type { InputOf, OperationName, OutputOf } from "./registry.ts";
 export interface CallOptions {
   signal?: AbortSignal;
   idempotencyKey?: string;
+  /** Calls that are one piece of work share it: 32 hexadecimal digits. */
+  traceId?: string;
 }
 
 /** Calls an operation, over HTTP or the bus. A refusal is thrown as a `ShoalError`. */
@@ -28,10 +30,11 @@ export type Post = (
 ) => Promise<{ status: number; text: string }>;
 
 export function httpClient(post: Post): Client {
-  return async (name, input, { signal, idempotencyKey } = {}) => {
+  return async (name, input, { signal, idempotencyKey, traceId } = {}) => {
     const headers = {
       "content-type": "application/json",
       ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
+      ...(traceId && { traceparent: `00-${traceId}-${traceId.slice(16)}-00` }),
     };
     const reply = await post(`/api/${encodeURIComponent(name)}`, {
       body: JSON.stringify(input),

@@ -1,7 +1,16 @@
-import { readFile } from "node:fs/promises";
-import { expect, test } from "vitest";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Page } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "../../support/scratch.ts";
 import { newUser } from "../../support/user.ts";
 import { follow, press, see, signedIn, stage, texts } from "../stage.ts";
+import { visit } from "../views.ts";
+
+async function csvOf(page: Page) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download CSV")]);
+  return (await readFile(await download.path(), "utf8")).trimEnd().split("\r\n");
+}
 
 export function query() {
   test("completes a query, shows a fault at its place, sorts, charts, and follows a record's links and history", async () => {
@@ -31,6 +40,10 @@ export function query() {
     await page.getByLabel("Group by").selectOption("Cause");
     await page.getByLabel("Measure").selectOption("Sum of Hours");
     await texts(page, ".bars > div").toEqual(["Network41", "Fouling19"]);
+    await editor.fill("find incident where Hours > 40");
+    await editor.press("Enter");
+    await texts(page, "td a").toEqual(["Cable cut by dredging"]);
+    expect(await page.getByLabel("Group by").inputValue()).toBe("");
 
     await follow(page, "Cable cut by dredging");
     await follow(page, /Version 1/);
@@ -67,27 +80,57 @@ export function query() {
     await save("north", "south", "flood");
     const page = await signedIn(user, "/query?q=find+*");
     await texts(page, "th").toEqual(["name", "Depth", "Twin", "created"]);
+    expect((await csvOf(page))[0]).toContain("Depth");
     await follow(page, /^north$/);
     await texts(page, ".item > .small").toEqual(["Twin · outgoing", "Twin · incoming"]);
     await texts(page, "ins").toContainEqual(expect.stringMatching(/^….*kelp flood$/));
   });
 
-  test("downloads every match as CSV, and answers as of an earlier time", async () => {
+  test("a note's links are live in every spelling, and its version shows the whole of its import", async () => {
+    const user = newUser(stage.server);
+    const scratch = scratchFolder();
+    onTestFinished(scratch.remove);
+    const vault = join(scratch.path, "vault");
+    await mkdir(join(vault, "Sea charts"), { recursive: true });
+    const links =
+      "[[Zostera#Beds|the beds]], [[eelgrass]], [a chart](Sea%20charts/Sound.md), [[Unwritten]], `[[code]]`";
+    await writeFile(join(vault, "Anchorage.md"), `${links} [x](javascript:alert(1))`);
+    await writeFile(join(vault, "Sea charts/Sound.md"), "kelp ".repeat(60_000));
+    await writeFile(join(vault, "Zostera.md"), "---\naliases: [Eelgrass]\n---\nBack to [[Anchorage]]");
+    expect(await user.cli(["import", vault])).toMatchObject({ code: 0 });
+    await user.api("record_save", { name: "Later" });
+
+    const page = await signedIn(user, "/query?q=find+*&id=Anchorage.md");
+    await follow(page, /Version 1/);
+    await see(page, "an earlier version");
+    await texts(page, ".prose a").toEqual(["the beds", "eelgrass", "a chart"]);
+    await texts(page, ".prose :is(.unlinked, code)").toEqual(["Unwritten", "[[code]]"]);
+    await follow(page, "eelgrass");
+    await texts(page, "h1").toEqual(["Zostera"]);
+    await visit(page, page.url().replace(/&id=[^&]*/, ""));
+    await see(page, "3 records");
+  });
+
+  test("downloads every match as CSV, keeps the newest of too many periods, and answers as of an earlier time", async () => {
     const user = newUser(stage.server);
     const records = Array.from({ length: 1001 }, (_, place) => ({
       id: `b${place}`,
       name: place === 0 ? "=1+1" : `Bøye ${place}`,
       tags: ["buoy"],
       fields: [],
+      created: Date.UTC(2020, 0, 1 + place),
       digest: "1",
     }));
     for (const part of [records.slice(0, 1000), records.slice(1000)])
       await user.api("record_import", { workspace: "sea", source: "test", records: part });
     const page = await signedIn(user, "/query?q=find+buoy+select+name");
-    const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download CSV")]);
-    const [heading, ...lines] = (await readFile(await download.path(), "utf8")).trimEnd().split("\r\n");
+    const [heading, ...lines] = await csvOf(page);
     expect(heading).toBe("\uFEFFname");
     expect(new Set(lines)).toEqual(new Set(["'=1+1", ...records.slice(1).map(({ name }) => name)]));
+
+    await page.getByLabel("Group by").selectOption("created:day");
+    await texts(page, ".bars > :is(:first-child, :last-child) dt").toEqual(["2020-01-02", "2022-09-27"]);
+    await see(page, "the newest 1000 of 1001");
 
     await page.getByLabel("As of").fill("2020-01-01");
     await see(page, "No records match");

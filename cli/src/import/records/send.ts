@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { Client } from "@shoal/contracts/client";
 import { Masker } from "@shoal/contracts/mask";
 
@@ -66,8 +67,10 @@ export async function sendSource(
   // A source that knows its changes needs no list of all that is stored.
   const unseen = source.removed ? new Map<string, string | null>() : await storedDigests(call, target);
   requireOwnWorkspace(source, unseen);
+  // By their common trace, a record's history tells where this import ended.
+  const traceId = randomBytes(16).toString("hex");
   const send = async (batch: Batch): Promise<void> => {
-    const counts = await call("record_import", { ...target, ...batch, includeErased });
+    const counts = await call("record_import", { ...target, ...batch, includeErased }, { traceId });
     for (const outcome of ["added", "updated", "unchanged", "deleted", "erased"] as const)
       report[outcome] += counts[outcome] ?? 0;
     onProgress?.(report);

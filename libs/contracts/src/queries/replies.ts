@@ -73,6 +73,7 @@ export const hits = z.object({
 
 const change = z.object({
   position: z.number(),
+  importEnd: z.number().optional().describe("If its import went on, the `asOf` that shows all of it"),
   at: z.number(),
   actor: z.string(),
   version: z.number(),

@@ -12,6 +12,8 @@ import { excerpt, onlyOne } from "./lookup.ts";
 
 const MAX_CHANGES = 25;
 const CONTEXT_CHARS = 60;
+/** An import has ended once this many events of other writers follow its last. */
+const IMPORT_GAP_EVENTS = 4000;
 
 export interface History {
   /** Newest first. */
@@ -46,8 +48,36 @@ export async function historyOf(
     read.unshift(...own.slice(Math.max(arrival, 0)));
     next = renamed && { id: formerIdOf(renamed) as string, until: renamed.position - 1 };
   }
-  const changes = read.map((event, index) => changeOf(event, read[index - 1])).reverse();
+  const changes: Change[] = [];
+  for (const [index, event] of read.entries()) {
+    const importEnd = await endOfImport(store, view.space, event, read[index + 1]);
+    changes.unshift({ ...changeOf(event, read[index - 1]), importEnd });
+  }
   return { changes: changes.slice(0, MAX_CHANGES), earlier: changes[MAX_CHANGES]?.position };
+}
+
+/**
+ * The last position of the import that made a change, if that is later. Its batches share a trace, which has no
+ * index, so this hops along the log from one of its events to the furthest within reach.
+ */
+async function endOfImport(
+  store: EventStore<QueriesEvent>,
+  space: string,
+  { position, traceId, type, data }: Recorded<RecordChange>,
+  next?: Recorded,
+): Promise<number | undefined> {
+  if (type === "ReferencesRenamed" || (type === "RecordSaved" && !data.source)) return undefined;
+  const [found] = await store.db.execute<{ last: number }>(sql`
+    with recursive hops(last) as (
+      select ${position}::bigint
+      union all
+      select (
+        select position from ${events} where space = ${space} and trace_id = ${traceId}
+          and position > last and position < least(last + ${IMPORT_GAP_EVENTS}, ${next?.position ?? null}::bigint)
+        order by position desc limit 1)
+      from hops where last is not null)
+    select max(last) as last from hops`);
+  return found && found.last > position ? found.last : undefined;
 }
 
 function formerIdOf(event: RecordChange): string | undefined {

@@ -50,7 +50,7 @@ export async function aggregate(view: TimedView, request: Aggregation): Promise<
       groups,
       ...(request.showPercent && { percentages: nest(cells, groupings.length, percent) }),
       ...(isCut && {
-        warning: `Not everything is shown: ${shown} of ${groupCount} groups.`,
+        warning: `Not everything is shown: ${order === "largest" ? "" : "the newest "}${shown} of ${groupCount} groups.`,
       }),
     },
     ...withWarnings([

@@ -25,7 +25,7 @@ export interface Plan {
 
 /** One group, or one pair of groups. A missing value's label is null. */
 export interface Cell {
-  /** The place of its first group, from 1. */
+  /** Its first group's place among those that are kept, from 1. */
   rank: number;
   labels: (string | null)[];
   records: number;
@@ -40,7 +40,9 @@ export async function cellsOf(recordSet: RecordSet, plan: Plan): Promise<Cells> 
   const maxPairs =
     groupings.length === 2 ? sql`(select count(*) from matches) + ${MAX_EXTRA_PAIRS}` : sql`null::bigint`;
   const weight = groupings.length === 2 ? sql`sum(records) over (partition by key0)` : sql`figures[1]`;
-  const ranking = order === "largest" ? sql`weight desc nulls last, key0` : sql`key0`;
+  // A timeline that is cut keeps its newest periods, and is still told from its oldest.
+  const ranking = order === "largest" ? sql`weight desc nulls last, key0` : sql`key0 desc`;
+  const shownOrder = order === "largest" ? sql`rank` : sql`rank desc`;
 
   const [answer] = await recordSet.view.database.adHoc.execute<Cells & { overflows: boolean }>(sql`
     with matches as materialized (${matching(recordSet, where, keys)}),
@@ -59,7 +61,7 @@ export async function cellsOf(recordSet: RecordSet, plan: Plan): Promise<Cells> 
       (select coalesce(json_agg(cell), '[]') from (
         select rank, records, figures,
           array[min(label0) over (partition by key0), min(label1) over (partition by key1)] as labels
-        from kept order by rank, key1) cell) as cells`);
+        from kept order by ${shownOrder}, key1) cell) as cells`);
   if (!answer || answer.overflows)
     throw invalidQuery("These two keys have too many pairs of values. Group by one, or narrow the query.");
   return answer;
