@@ -53,6 +53,30 @@ describe("identity", () => {
     expect((await again.tasks("complete", { task_id: held })).json.status).toBe("done");
   });
 
+  test("a name stays with its token, also a guest's, until the commander frees it", async () => {
+    const { human, client, ann } = await team();
+    await client.api("swarm_inbox", {});
+    const other = newUser(server, {
+      space: human.space,
+      tokenId: "other",
+      name: "claude-code",
+      scopes: DEFAULT_SCOPES,
+    });
+    await expect(other.api("swarm_join", { name: "Claude-Code" })).rejects.toThrow("is taken");
+    for (const mysis of ["ann", "claude-code"])
+      await expect(other.api("swarm_delete", { mysis })).rejects.toThrow("only the commander");
+
+    await other.api("swarm_send", { mysis: "ann", message: "Hello" });
+    expect((await ann.inbox()).messages).toMatchObject([{ from: { name: "claude-code (token other)" } }]);
+    await ann.tool("zoea_send_message", { mysis_id: "claude-code", message: "For the first" });
+    expect(texts(await other.api("swarm_inbox", {}))).toEqual([]);
+    expect(texts(await client.api("swarm_inbox", {}))).toEqual(["For the first"]);
+
+    await human.api("swarm_delete", { mysis: "claude-code" });
+    const { member_key } = await other.api("swarm_join", { name: "claude-code" });
+    expect(texts(await other.api("swarm_inbox", { member_key }))).toEqual([]);
+  });
+
   test("a member cancels only what it posted or holds", async () => {
     const { ann, bob, post, ready } = await team();
     const task_id = await post("Human: approve release");
@@ -191,6 +215,24 @@ describe("the tracker", () => {
       .toMatchObject([{ name: "Typos" }]);
   });
 
+  test("a label lists and hands out its tasks in the order of the board", async () => {
+    const { human, ann, post, titles } = await team();
+    const labels = ["bug"];
+    const low = await post("low", { labels });
+    await post("unlabelled", { priority: 9 });
+    await post("high", { labels: ["ui", "bug"], priority: 2 });
+    await human.api("swarm_complete_task", { task_id: await post("done", { labels, priority: 5 }) });
+    expect(await titles({ labels })).toEqual(["high", "low", "done"]);
+    expect(await titles({ labels, status: "done" })).toEqual(["done"]);
+    expect(await titles({ labels: ["bug", "ui"] })).toEqual(["high"]);
+    await human.api("swarm_edit_task", { task_id: low, priority: 3, repo: REPO });
+    expect((await ann.tasks("claim", { labels, repo: REPO })).json.title).toBe("low");
+    const limited = newUser(server, { space: human.space, scopes: ["swarm:read"] });
+    expect((await limited.api("swarm_list_tasks", { labels, ready: true })).tasks).toMatchObject([
+      { title: "high" },
+    ]);
+  });
+
   test("a repository is found by any spelling, and by a folder in it", async () => {
     const { human, post, titles } = await team();
     await post("remote", { repo: "git@github.com:Acme/api.git" });
@@ -262,6 +304,20 @@ describe("delivery", () => {
     ]);
     await ann.inbox({ after: (await ann.inbox()).after });
     expect(await blocks("zoea_swarm_status")).toHaveLength(1);
+  });
+
+  test("the commander is shown a message once, however many wait", async () => {
+    const { human, client } = await team();
+    const sent = Array.from({ length: 52 }, (_, index) => `message ${index}`);
+    for (const message of sent) await client.api("swarm_send", { mysis: "commander", message });
+    const shown = async () => texts(JSON.parse((await human.cli(["swarm", "inbox", "--json"])).stdout));
+    expect(await human.api("swarm_inbox", {})).toMatchObject({ unread: 52, read_through: 0 });
+    expect(await shown()).toEqual(sent);
+    await client.api("swarm_send", { mysis: "commander", message: "later" });
+    await expect(human.api("swarm_mark_read", { through: 1e9 })).rejects.toThrow("an earlier reply");
+    expect(await shown()).toEqual(["later"]);
+    const { unread, messages } = await human.api("swarm_inbox", {});
+    expect([unread, messages.length]).toEqual([0, 50]);
   });
 
   test("the poster hears of completion, and the holder of a lapse", async () => {

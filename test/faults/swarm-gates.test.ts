@@ -57,6 +57,7 @@ test.each(THOROUGH ? (["embedded", "cluster"] as const) : (["embedded"] as const
     await human.api("swarm_start", { mysis: "clerk" });
 
     const acknowledged: string[] = [];
+    const reserved: string[] = [];
     const attempt = <Result>(call: Promise<Result>) => call.catch(() => undefined);
     const repeat = async (step: (round: number) => Promise<unknown>) => {
       for (let round = 0; working; round++) await step(round).catch(() => setTimeout(50));
@@ -70,7 +71,8 @@ test.each(THOROUGH ? (["embedded", "cluster"] as const) : (["embedded"] as const
           api(round % 2 ? "swarm_cancel_task" : "swarm_complete_task", { member_key, task_id: gate.id }),
         );
         const files = { member_key, repo: REPO, lease_seconds: 1 };
-        await attempt(api("swarm_reserve", { ...files, paths: [GLOBS[index % GLOBS.length]] }));
+        const lease = await attempt(api("swarm_reserve", { ...files, paths: [GLOBS[index % GLOBS.length]] }));
+        if (lease) reserved.push(`${id} ${Date.parse(lease.reserved[0].until)}`);
         const task = await attempt(api("swarm_claim_task", { member_key, lease_seconds: 1 }));
         if (task) acknowledged.push(`${task.id} ${id}`);
         if (task && round % 3)
@@ -129,6 +131,11 @@ test.each(THOROUGH ? (["embedded", "cluster"] as const) : (["embedded"] as const
       type === "TaskClaimed" ? `${stream} ${data.by.id}` : [],
     );
     expect(claims).toEqual(expect.arrayContaining(acknowledged));
+    const leases = log.flatMap(({ type, stream, data }) =>
+      type === "FilesReserved" ? `${stream} ${data.until}` : [],
+    );
+    expect(reserved).not.toEqual([]);
+    expect(leases).toEqual(expect.arrayContaining(reserved));
     expect(await owner(server).api("swarm_verify", {})).toEqual({ faults: [] });
   },
   900_000,

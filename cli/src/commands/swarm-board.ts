@@ -27,9 +27,9 @@ export function boardCommands(swarm: Command): void {
   const add = (name: string, description: string, example = ""): Command =>
     clientCommand(swarm, name, description, `shoal swarm ${name} ${example}`.trim());
 
-  add("inbox", "Show all that waits for you: gates, held calls, halted myses and messages.").action(
-    later("inbox"),
-  );
+  add("inbox", "Show all that waits for you: gates, held calls, halted myses and unread messages.")
+    .option("--recent", "show the newest 50 messages, read or not, and mark none as read")
+    .action(later("inbox"));
   add("tasks", "Show the task board.", "--ready --repo .")
     .option("--ready", "only those that can be claimed now")
     .addOption(new Option("--status <status>").choices(["open", "claimed", "done", "cancelled", "refused"]))

@@ -36,7 +36,11 @@ export function swarmCommands(program: Command): void {
   add("stop", "Stop a mysis. It takes no messages until it is started.", "scout")
     .argument(...MYSIS)
     .action(later("stop"));
-  add("delete", "Remove a member. Its transcript stays until shoal erase.", "scout")
+  add(
+    "delete",
+    "Remove a member or a guest, and free its name. Its transcript stays until shoal erase.",
+    "scout",
+  )
     .argument(...MYSIS)
     .action(later("remove"));
   add("renew", "Renew every budget, and start the myses that one parked.").action(later("renew"));

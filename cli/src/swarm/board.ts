@@ -1,5 +1,5 @@
 import type { Client } from "@shoal/contracts/client";
-import type { InputOf } from "@shoal/contracts/registry";
+import type { InputOf, OutputOf } from "@shoal/contracts/registry";
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
 import { connect } from "../client/connect.ts";
 import type { ClientOptions } from "../commands/declare.ts";
@@ -158,18 +158,33 @@ export async function change(
   );
 }
 
-export async function inbox(options: ClientOptions): Promise<void> {
+/** The commander is first shown its newest messages, and anyone else their oldest unread ones. */
+async function unreadMessages(call: Client): Promise<OutputOf<"swarm_inbox">["messages"]> {
+  const { messages, read_through } = await call("swarm_inbox", {});
+  if (read_through === undefined) return messages;
+  const unread = [];
+  for (let page = { after: read_through, more: true }; page.more; ) {
+    const next = await call("swarm_inbox", { after: page.after });
+    unread.push(...next.messages);
+    page = next;
+  }
+  return unread;
+}
+
+export async function inbox(options: ClientOptions & { recent?: boolean }): Promise<void> {
   const call = await connect(options);
-  const [waiting, { members }, { messages }] = await Promise.all([
+  const [waiting, { members }, messages] = await Promise.all([
     listed(call, { gate: true }),
     call("swarm_status", {}),
-    call("swarm_inbox", {}),
+    options.recent ? call("swarm_inbox", {}).then((page) => page.messages) : unreadMessages(call),
   ]);
   // A list shortens notes, and a held call's note is what the commander decides on.
   const gates: TaskView[] = [];
   for (const { id } of waiting) gates.push(await wholeTask(call, id));
   const halted = members.filter(({ parked, last_error }) => parked || last_error);
   print({ gates, halted, messages }, options, describeInbox);
+  const last = messages.at(-1);
+  if (last && !options.recent) await call("swarm_mark_read", { through: last.position });
 }
 
 export async function reservations(options: TaskOptions): Promise<void> {

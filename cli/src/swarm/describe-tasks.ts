@@ -65,7 +65,7 @@ export function describeInbox({ gates, halted, messages }: Inbox): string {
     ["To decide, with shoal swarm approve ID or shoal swarm refuse ID:", gates.map(describeTask)],
     ["Halted:", describeHalted(halted)],
     [
-      "Newest messages:",
+      "Messages:",
       messages.map(({ at, from, text }) =>
         indented(`${at.slice(0, 16).replace("T", " ")}Z ${from.name}: ${text}`),
       ),

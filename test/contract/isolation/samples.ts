@@ -120,6 +120,7 @@ export function requestsFor({
     swarm_search: { ...mysis, query: KEY },
     swarm_search_broadcasts: { query: KEY },
     swarm_inbox: { member_key: member.member_key },
+    swarm_mark_read: { through: 0 },
     swarm_create: { name: KEY },
     swarm_configure: { ...mysis, instructions: KEY },
     swarm_start: mysis,

@@ -198,6 +198,7 @@ export function casesFor(
       expects: "messages",
       tool: ["zoea_inbox", (input) => input],
     },
+    swarm_mark_read: { input: () => ({ member_key, through: 0 }), expects: "{}" },
     swarm_list_tasks: { input: () => ({ ready: true }), expects: "title", tool: as("zoea_tasks", "list") },
     swarm_join: {
       input: () => ({ name: "joiner" }),

@@ -26,6 +26,7 @@ function taskOf(n: number) {
     title: `Task ${n}`,
     status: "open",
     priority: 0,
+    labels: n % 8 === 6 ? ["common", `rare-${n}`] : ["common"],
     repo: `github.com/acme/repo${n % 3}`,
   };
   return { ...common, ...dates, ...kinds[n % kinds.length] };
@@ -54,6 +55,10 @@ async function timings({ api }: User) {
     "list done": list({ status: "done" }),
     "list a repo": list({ repo: REPO }),
     "list ready in a repo": list({ ready: true, repo: REPO }),
+    "list a rare label": list({ labels: ["rare-998"] }),
+    "list a common label": list({ labels: ["common"] }),
+    "list ready with a rare label": list({ ready: true, labels: ["rare-998"] }),
+    "list ready with a common label": list({ ready: true, labels: ["common"] }),
     "show by id": list({ task_id: "t-999" }),
     claim: claim({}),
     "list claimed": list({ status: "claimed" }),

@@ -198,7 +198,17 @@ export function hasLapsed(until: number, now: number): boolean {
   return until <= now;
 }
 
-export type SwarmEvent = MemberEvent | TaskEvent;
+/** The stream of what belongs to no member or task. Their ids are in lower case, so nobody can erase this one. */
+export const WHOLE_SWARM = "Swarm";
+
+export type WholeSwarmEvent =
+  /** The commander has read its messages up to this position. */
+  | Fact<"CommanderCaughtUp", { through: number }>
+  /** What an erased mysis had spent, which still counts against the swarm's budget. */
+  | Fact<"SpendingCarriedOver", Budget>
+  | Fact<"SwarmBudgetRenewed", object>;
+
+export type SwarmEvent = MemberEvent | TaskEvent | WholeSwarmEvent;
 
 /** Captures a seal's mask without its ciphertext. It needs no `]`, since a text may be cut inside a seal. Postgres runs it too. */
 export const SEAL_START = /(\[masked:[a-z-]+)#[\w-]*/g;

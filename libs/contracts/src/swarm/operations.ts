@@ -135,7 +135,7 @@ export const swarmOperations = defineOperations("swarm", {
   },
   swarm_delete: {
     description:
-      "Remove a member, and free its place, claims and reservations. Its transcript stays until it is erased.",
+      "Remove a member or a guest, and free its name, place, claims and reservations. Its transcript stays until it is erased.",
     kind: "write",
     input: z.object(whichMysis),
     output: sender,
@@ -232,7 +232,18 @@ export const swarmOperations = defineOperations("swarm", {
         .describe("After a wait: the first tasks that the caller can claim"),
       after: position.describe("Pass it to the next call"),
       more: z.boolean(),
+      read_through: position
+        .optional()
+        .describe("For the commander: the last message that it marked as read"),
+      unread: count.optional().describe("For the commander: how many messages came after that one"),
     }),
+  },
+  swarm_mark_read: {
+    description:
+      "Mark the caller's messages as read, up to one of them. Only this moves the commander's mark, which reading leaves alone.",
+    kind: "write",
+    input: z.object({ through: position.describe("The position of a message"), ...asMember }),
+    output: nothing,
   },
   swarm_reserve: {
     description:

@@ -18,7 +18,7 @@ export function covers(scopes: WriterScopes | null, needed: readonly string[]): 
 }
 
 /** `covers`, for a column of `WriterScopes`. */
-export function columnCovers(scopes: PgColumn, needed: readonly string[]): SQL {
+export function columnCovers(scopes: PgColumn | SQL, needed: readonly string[]): SQL {
   const ofServices = needed.filter((scope) => !scope.startsWith("upstream:"));
   return sql`(${scopes} is null or ${scopes} @> ${sql.param(needed)}::text[]
     or ${scopes} @> ${sql.param([...ofServices, ALL_UPSTREAMS])}::text[])`;
@@ -80,7 +80,7 @@ export class Clearance {
   }
 
   /** `mayObey`, as a condition. */
-  obeyableIn(scopes: PgColumn): SQL | undefined {
+  obeyableIn(scopes: PgColumn | SQL): SQL | undefined {
     return this.needed && columnCovers(scopes, this.needed);
   }
 }

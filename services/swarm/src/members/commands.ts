@@ -12,23 +12,26 @@ import { claimsOf, taskExists } from "../tasks/queries.ts";
 import type { Budgets } from "./budget.ts";
 import { refuseUnlessCovered } from "./clearance.ts";
 import {
+  type Deletion,
   decideConfigure,
   decideCreate,
   decideDelete,
+  decideErase,
   decideJoin,
   decideLeave,
   decideRenew,
   decideSeen,
   decideStart,
   decideStop,
+  guestOf,
   type Holder,
   ifMysis,
+  type Joined,
   type NewMember,
-  releaseClaims,
-  withdrawGate,
+  type Vacancy,
 } from "./decide.ts";
-import type { Member } from "./member.ts";
-import { joinedAs, membersById, membersNamed, roster, spenders, spentBySwarm } from "./queries.ts";
+import { guestIdOf, type Member } from "./member.ts";
+import { holdersOfName, membersById, membersNamed, roster, spenders, spentBySwarm } from "./queries.ts";
 
 interface Reference {
   mysis: string;
@@ -60,7 +63,20 @@ export function byReference<Input extends Reference>(): Pick<
   };
 }
 
-export const create = defineCommand({ ...byRoster, decide: decideCreate });
+function vacancies(tx: Db, space: string, inputs: readonly { name: string }[]): Promise<Vacancy[]> {
+  return Promise.all(
+    inputs.map(async ({ name }) => {
+      const [present, namesakes] = await Promise.all([roster(tx, space), holdersOfName(tx, space, name)]);
+      return { roster: present, namesakes };
+    }),
+  );
+}
+
+export const create = defineCommand<NewMember & { settings: MysisSettings }, Vacancy, SwarmEvent, Sender>({
+  keys: byRoster.keys,
+  load: vacancies,
+  decide: decideCreate,
+});
 
 export const renew = defineCommand({
   keys: byRoster.keys,
@@ -68,15 +84,9 @@ export const renew = defineCommand({
   decide: decideRenew,
 });
 
-export const join = defineCommand({
+export const join = defineCommand<NewMember & { tokenId: string }, Vacancy, SwarmEvent, Joined>({
   keys: byRoster.keys,
-  load: (tx, space, inputs: readonly (NewMember & { tokenId: string })[]) =>
-    Promise.all(
-      inputs.map(async ({ tokenId, name }) => ({
-        roster: await roster(tx, space),
-        earlier: await joinedAs(tx, space, tokenId, name),
-      })),
-    ),
+  load: vacancies,
   decide: decideJoin,
 });
 
@@ -93,17 +103,19 @@ export const see = defineCommand({
 });
 
 export const admitGuest = defineCommand({
-  keys: ({ id }: Sender) => [`member ${id}`],
-  load: (tx, space, inputs) =>
-    membersById(
-      tx,
-      space,
-      inputs.map(({ id }) => id),
+  keys: byRoster.keys,
+  load: (tx, space, inputs: readonly { tokenId: string; name: string }[]) =>
+    Promise.all(
+      inputs.map(async ({ tokenId, name }) => ({
+        known: (await membersById(tx, space, [guestIdOf(tokenId)]))[0],
+        namesakes: await holdersOfName(tx, space, name),
+      })),
     ),
-  decide: (known, { id, name }) => ({
-    events: known ? [] : [fact("GuestArrived", id, { name })],
-    result: null,
-  }),
+  decide({ known, namesakes }, { tokenId, name }) {
+    if (known?.state === "guest") return { events: [], result: { id: known.id, name: known.name } };
+    const guest = guestOf(tokenId, name, namesakes);
+    return { events: [fact("GuestArrived", guest.id, { name: guest.name })], result: guest };
+  },
 });
 
 async function holdersNamed(tx: Db, space: string, references: readonly string[]): Promise<Holder[]> {
@@ -155,14 +167,14 @@ export const stop = defineCommand({
 });
 
 export const remove = defineCommand({
-  keys: byReference().keys,
+  keys: byReference<Deletion>().keys,
   load: (tx, space, inputs) =>
     holdersNamed(
       tx,
       space,
       inputs.map(({ mysis }) => mysis),
     ),
-  decide: (holder, { mysis }) => decideDelete(holder, mysis),
+  decide: decideDelete,
   exclusive: true,
 });
 
@@ -179,10 +191,7 @@ export const erase = defineCommand({
       })),
     );
   },
-  decide({ member, claims, exists }, id) {
-    if (!exists) return refuse("not_found", "not_found", `No mysis or task has the id ${id}.`);
-    const freed = member ? [...withdrawGate(member), ...releaseClaims(claims, "A member was erased.")] : [];
-    return { events: [...freed, fact("Erased", id, {})], result: { id } };
-  },
+  decide: ({ exists, ...holder }, id) =>
+    exists ? decideErase(holder, id) : refuse("not_found", "not_found", `No mysis or task has the id ${id}.`),
   background: true,
 });

@@ -7,6 +7,7 @@ import {
   type Sender,
   SHOAL,
   type SwarmEvent,
+  WHOLE_SWARM,
   type WriterScopes,
 } from "@shoal/contracts/swarm/events";
 import type { Decision } from "@shoal/event-store";
@@ -14,7 +15,16 @@ import { fact } from "../events.ts";
 import { notify, notifyCommander } from "../messages/mail.ts";
 import { type Budgets, spentBudget } from "./budget.ts";
 import { covers } from "./clearance.ts";
-import { isMysis, isPresent, type Member, type Mysis, nameKey, senderOf } from "./member.ts";
+import {
+  belongsTo,
+  guestIdOf,
+  isMysis,
+  isPresent,
+  type Member,
+  type Mysis,
+  nameKey,
+  senderOf,
+} from "./member.ts";
 
 /** The result is the member. */
 type MemberDecision = Decision<SwarmEvent, Sender>;
@@ -44,13 +54,20 @@ export function unknownMember(reference: string): Refusal {
   );
 }
 
+/** What decides whether a name and a place are free. */
+export interface Vacancy {
+  roster: readonly Member[];
+  namesakes: readonly Member[];
+}
+
 export function decideCreate(
-  roster: readonly Member[],
+  { roster, namesakes }: Vacancy,
   input: NewMember & { settings: MysisSettings },
 ): MemberDecision {
   const { id, name, settings } = input;
   return (
-    refuseNewMember(roster, input) ?? {
+    refuseNewMember(roster, input) ??
+    refuseKeptName(namesakes[0]) ?? {
       events: [fact("MysisCreated", id, { name, settings })],
       result: { id, name },
     }
@@ -59,13 +76,17 @@ export function decideCreate(
 
 /** Two sessions are never one member: whoever joins under a name retires the key of the one before. */
 export function decideJoin(
-  { roster, earlier }: { roster: readonly Member[]; earlier: Member | undefined },
+  { roster, namesakes }: Vacancy,
   input: NewMember & { tokenId: string },
 ): Decision<SwarmEvent, Joined> {
+  const earlier = namesakes.find(
+    ({ tokenId, id }) => tokenId === input.tokenId && id !== nameKey(input.name),
+  );
   const { id, name } = earlier ?? input;
   if (!earlier && isReserved(name)) return nameTaken(name);
   const isBack = earlier && isPresent(earlier);
-  const refusal = !isBack && refuseNewMember(roster, input);
+  const rival = earlier ? undefined : namesakes.find((member) => !belongsTo(member, input.tokenId));
+  const refusal = !isBack && (refuseNewMember(roster, input) ?? refuseKeptName(rival));
   if (refusal) return refusal;
   return {
     events: [
@@ -74,6 +95,12 @@ export function decideJoin(
     ],
     result: { id, name, keyNumber: earlier ? earlier.keyNumber + 1 : 0, unread: earlier?.unread ?? 0 },
   };
+}
+
+/** A guest has its token's name, with a mark of its own if that name could send it another's mail. */
+export function guestOf(tokenId: string, name: string, namesakes: readonly Member[]): Sender {
+  const isFree = !isReserved(name) && namesakes.every((member) => belongsTo(member, tokenId));
+  return { id: guestIdOf(tokenId), name: isFree ? name : `${name} (token ${tokenId.slice(-8)})` };
 }
 
 /** A use of its key keeps a member in the swarm, or brings it back. */
@@ -98,6 +125,16 @@ function isReserved(name: string): boolean {
 
 function nameTaken(name: string): Refusal {
   return refuse("conflict", "name_taken", `The name ${name} is taken. Choose another.`);
+}
+
+/** Mail and assignments go by name, so a guest, or a member that has left, keeps its own. */
+function refuseKeptName(holder: Member | undefined): Refusal | undefined {
+  if (!holder) return undefined;
+  return refuse(
+    "conflict",
+    "name_taken",
+    `The name ${holder.name} is taken. Choose another, or have the commander free it: shoal swarm delete ${holder.id}`,
+  );
 }
 
 function refuseNewMember(roster: readonly Member[], { name, maxMyses }: NewMember): Refusal | undefined {
@@ -173,14 +210,39 @@ export function decideStop(mysis: Mysis): MemberDecision {
   return changed(mysis, ...cancelOpenCalls(mysis), fact("MysisStopped", mysis.id, {}));
 }
 
-export function decideDelete({ member, claims }: Holder, reference: string): MemberDecision {
-  if (!member || member.state === "deleted" || member.state === "guest") return unknownMember(reference);
+export interface Deletion {
+  mysis: string;
+  tokenId: string;
+  isCommander: boolean;
+}
+
+export function decideDelete(
+  { member, claims }: Holder,
+  { mysis, tokenId, isCommander }: Deletion,
+): MemberDecision {
+  if (!member || member.state === "deleted") return unknownMember(mysis);
+  // A deletion frees the name, which the caller could then take.
+  if (!isCommander && !member.settings && !belongsTo(member, tokenId))
+    return refuse(
+      "forbidden",
+      "commander_only",
+      `${member.name} came with another token, so only the commander may delete it.`,
+    );
   return changed(
     member,
     ...cancelOpenCalls(member),
     fact("MemberDeleted", member.id, { spendingStays: true }),
     ...releaseClaims(claims, `${member.name} was deleted.`),
   );
+}
+
+export function decideErase({ member, claims }: Holder, id: string): Decision<SwarmEvent, { id: string }> {
+  const events = member ? [...withdrawGate(member), ...releaseClaims(claims, "A member was erased.")] : [];
+  if (member?.sharedTurns || member?.sharedTokens)
+    events.push(
+      fact("SpendingCarriedOver", WHOLE_SWARM, { turns: member.sharedTurns, tokens: member.sharedTokens }),
+    );
+  return { events: [...events, fact("Erased", id, {})], result: { id } };
 }
 
 export function decideRenew(
@@ -192,6 +254,8 @@ export function decideRenew(
   return {
     events: [
       ...myses.map(({ id }) => fact("BudgetRenewed", id, {})),
+      // The scopes of an erased mysis are not known any more, so it takes a token that holds them all.
+      ...(scopes ? [] : [fact("SwarmBudgetRenewed", WHOLE_SWARM, {})]),
       ...parked.map(({ id }) => fact("MysisStarted", id, { by: "operator" })),
     ],
     result: { started: parked.map(({ name }) => name) },

@@ -14,7 +14,7 @@ import { covers, WITHHELD } from "./clearance.ts";
 import { configure, create, erase, remove, renew, start, stop } from "./commands.ts";
 import { unknownMember } from "./decide.ts";
 import { grantFor } from "./grant.ts";
-import { isMysisToken } from "./identities.ts";
+import { isCommanderToken, isMysisToken } from "./identities.ts";
 import { isMysis, isPresent, type Member, spentBy } from "./member.ts";
 import { membersById, roster, spentBySwarm } from "./queries.ts";
 
@@ -83,7 +83,12 @@ export function memberHandlers({
         call,
       ),
     swarm_stop: (input, call) => show(store.execute(stop, input, operator(call)), call),
-    swarm_delete: (input, call) => store.execute(remove, input, operator(call)),
+    swarm_delete: ({ mysis }, call) =>
+      store.execute(
+        remove,
+        { mysis, tokenId: call.caller.tokenId, isCommander: isCommanderToken(call.caller) },
+        operator(call),
+      ),
     swarm_renew: (_, call) => store.execute(renew, { scopes: writerScopes(call.caller) }, operator(call)),
     swarm_erase: ({ id }, call) => store.execute(erase, id.toLowerCase(), call),
     swarm_join: ({ name }, call) => identities.join(name, call),

@@ -5,12 +5,12 @@ import type { Call, ServiceContext } from "@shoal/service";
 import { Signer } from "@shoal/service/signing";
 import { systemOrigin } from "../events.ts";
 import { admitGuest, join, leave, see } from "./commands.ts";
-import { isPresent, nameKey, senderOf } from "./member.ts";
-import { membersById, outsidersSilentSince } from "./queries.ts";
+import { guestOf } from "./decide.ts";
+import { guestIdOf, isPresent, senderOf } from "./member.ts";
+import { holdersOfName, membersById, outsidersSilentSince } from "./queries.ts";
 
 /** Activity is recorded, and silent members are looked for, once in this share of `silenceSeconds`. */
 const PRECISION = 1 / 10;
-const GUEST_PREFIX = "token:";
 
 /** A guest is a token that gave no key and is not the commander's. Many sessions may share it, as they may the commander. */
 export type Role = "commander" | "guest" | "outside" | "mysis";
@@ -125,11 +125,13 @@ export class Identities {
 
   private async guest({ caller, space, actor, traceId }: Call, admit: boolean): Promise<Identity> {
     const { store } = this.service;
-    const name = nameKey(caller.name) === COMMANDER ? `${caller.name} (a token)` : caller.name;
-    const by = { id: GUEST_PREFIX + caller.tokenId.toLowerCase(), name };
-    const [known] = await membersById(store.db, space, [by.id]);
-    if (admit && !known) await store.execute(admitGuest, by, { space, actor, traceId });
-    return { by, role: "guest", unread: known?.unread ?? 0 };
+    const { tokenId, name } = caller;
+    const [known] = await membersById(store.db, space, [guestIdOf(tokenId)]);
+    if (known?.state === "guest") return { by: senderOf(known), role: "guest", unread: known.unread };
+    const by = admit
+      ? await store.execute(admitGuest, { tokenId, name }, { space, actor, traceId })
+      : guestOf(tokenId, name, await holdersOfName(store.db, space, name));
+    return { by, role: "guest", unread: 0 };
   }
 
   private async removeSilentMembers(): Promise<void> {

@@ -29,6 +29,15 @@ export function isPresent({ state }: Member): boolean {
   return state !== "left" && state !== "deleted" && state !== "guest";
 }
 
+export function guestIdOf(tokenId: string): string {
+  return `token:${tokenId.toLowerCase()}`;
+}
+
+/** Whether it is an outside member that joined with this token, or the token's guest. */
+export function belongsTo({ id, tokenId: joinedWith }: Member, tokenId: string): boolean {
+  return joinedWith === tokenId || id === guestIdOf(tokenId);
+}
+
 export function acceptsMessages({ state }: Member): boolean {
   return state === "idle" || state === "running" || state === "guest";
 }
@@ -111,7 +120,7 @@ function changes(member: Member, { type, data, at }: Recorded<SwarmEvent>): Part
     case "KeyReplaced":
       return { keyNumber: member.keyNumber + 1, activeAt: at };
     case "GuestArrived":
-      return { state: "guest" };
+      return { state: "guest", name: data.name, nameKey: nameKey(data.name) };
     case "MemberLeft":
       return { state: "left", reservations: [] };
     case "MemberDeleted":

@@ -3,7 +3,7 @@ import { type Db, fieldsOf, statement } from "@shoal/event-store";
 import { and, eq, isNotNull, lt, sql } from "drizzle-orm";
 import { FoldedTable } from "../fold.ts";
 import { evolve, isPresent, type Member, nameKey } from "./member.ts";
-import { members } from "./tables.ts";
+import { members, swarms } from "./tables.ts";
 
 // Written as in the partial indexes, and not as parameters, so that a prepared plan can use them.
 const PRESENT = sql`state not in ('left', 'deleted', 'guest')`;
@@ -19,8 +19,9 @@ const named = statement<[space: string, keys: string[]]>(
 
 const spending = statement<[space: string]>(
   (space) => sql`
-    select coalesce(sum(shared_turns), 0)::bigint as turns, coalesce(sum(shared_tokens), 0)::bigint as tokens
-    from ${members} where space = ${space}`,
+    select coalesce(sum(turns), 0)::bigint as turns, coalesce(sum(tokens), 0)::bigint as tokens
+    from (select shared_turns, shared_tokens from ${members} where space = ${space}
+      union all select erased_turns, erased_tokens from ${swarms} where space = ${space}) spent (turns, tokens)`,
 );
 
 /** The members that hold a place, in order of creation. */
@@ -70,7 +71,7 @@ export async function scopesOfMembers(db: Db, space: string): Promise<Pick<Membe
   return db.select({ id: members.id, scopes: members.scopes }).from(members).where(eq(members.space, space));
 }
 
-/** For each id or name: the member with that id, else the present one of that name, else the guest, else the last that had it. */
+/** For each id or name: the member with that id, else the present one of that name, else the first that still has it, else the last that had it. */
 export async function membersNamed(
   db: Db,
   space: string,
@@ -83,24 +84,16 @@ export async function membersNamed(
     return (
       rows.find(({ id }) => id === key) ??
       namesakes.find(isPresent) ??
-      namesakes.findLast(({ state }) => state === "guest") ??
+      namesakes.find(({ state }) => state !== "deleted") ??
       namesakes.at(-1)
     );
   });
 }
 
-/** The outside member that a token knows by this name. */
-export async function joinedAs(
-  db: Db,
-  space: string,
-  tokenId: string,
-  name: string,
-): Promise<Member | undefined> {
-  const rows = await db
-    .select()
-    .from(members)
-    .where(and(eq(members.space, space), eq(members.nameKey, nameKey(name)), eq(members.tokenId, tokenId)));
-  return rows.find(({ state }) => state !== "deleted");
+/** Who has this name or id. Only a deletion frees a name. */
+export async function holdersOfName(db: Db, space: string, name: string): Promise<Member[]> {
+  const rows = (await db.execute(named(space, [nameKey(name)]))) as unknown as Member[];
+  return rows.filter(({ state }) => state !== "deleted");
 }
 
 export async function spentBySwarm(db: Db, space: string): Promise<Budget> {

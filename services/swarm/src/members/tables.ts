@@ -63,3 +63,18 @@ export const members = schema.table(
     index("members_running").on(table.space).where(sql`state = 'running'`),
   ],
 );
+
+/** One row a space, for what belongs to no member. */
+export const swarms = schema.table(
+  "swarms",
+  {
+    space: text("space").notNull(),
+    id: text("id").notNull(),
+    /** The commander's read mark. */
+    readThrough: wholeNumber("read_through").notNull(),
+    /** What erased myses have spent since the swarm's budget was renewed. */
+    erasedTurns: wholeNumber("erased_turns").notNull(),
+    erasedTokens: wholeNumber("erased_tokens").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.space, table.id] })],
+);

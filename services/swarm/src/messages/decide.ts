@@ -1,5 +1,11 @@
 import { refuse } from "@shoal/contracts";
-import { COMMANDER, type Sender, type SwarmEvent, type WriterScopes } from "@shoal/contracts/swarm/events";
+import {
+  COMMANDER,
+  type Sender,
+  type SwarmEvent,
+  WHOLE_SWARM,
+  type WriterScopes,
+} from "@shoal/contracts/swarm/events";
 import type { Decision } from "@shoal/event-store";
 import { fact } from "../events.ts";
 import { covers, refuseUnlessCovered } from "../members/clearance.ts";
@@ -71,7 +77,11 @@ export function decideAcknowledge(
     return refuse(
       "invalid",
       "invalid_after",
-      "after must come from an earlier reply. Leave it out to get every unread message.",
+      "after must come from an earlier reply, as must through. Leave after out to get every unread message.",
     );
-  return { events: [fact("InboxRead", id, { through, count: unread.count })], result: null };
+  const read =
+    id === COMMANDER
+      ? fact("CommanderCaughtUp", WHOLE_SWARM, { through })
+      : fact("InboxRead", id, { through, count: unread.count });
+  return { events: [read], result: null };
 }

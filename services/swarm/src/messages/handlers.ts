@@ -9,11 +9,12 @@ import { Credentials, MAX_SEALED_MESSAGE_CHARS, masked, type Reveal, revealFor }
 import { Clearance } from "../members/clearance.ts";
 import { isMysisToken } from "../members/identities.ts";
 import { membersById } from "../members/queries.ts";
+import { wholeSwarm } from "../members/whole-swarm.ts";
 import { readyFor, tasksById } from "../tasks/queries.ts";
 import { type BoardTask, offerOf } from "../tasks/task.ts";
 import { summaryOf } from "../tasks/view.ts";
 import { firstWithin } from "../transcripts/entry.ts";
-import { type NamedEntry, readEntries } from "../transcripts/queries.ts";
+import { messagesBetween, type NamedEntry, readEntries } from "../transcripts/queries.ts";
 import { TOPICS } from "../wakeups.ts";
 import { acknowledge, broadcast, send } from "./commands.ts";
 import type { OutgoingMessage } from "./decide.ts";
@@ -28,7 +29,7 @@ export function messageHandlers({
   wakeups,
   identities,
   secret,
-}: SwarmContext): HandlersOf<`swarm_${"send" | "broadcast" | "inbox"}`> {
+}: SwarmContext): HandlersOf<`swarm_${"send" | "broadcast" | "inbox" | "mark_read"}`> {
   /** A member has a message only once it asks for those after it, so a lost reply loses nothing. */
   async function startOfInbox(
     id: string,
@@ -41,6 +42,12 @@ export function messageHandlers({
     if (after !== undefined && after > readThrough)
       await store.execute(acknowledge, { id, through: after }, call);
     return after ?? readThrough;
+  }
+
+  async function commandersMark(space: string): Promise<{ read_through: number; unread: number }> {
+    const { readThrough } = await wholeSwarm(store.db, space);
+    const later = { inbox: COMMANDER, after: readThrough, through: Number.MAX_SAFE_INTEGER };
+    return { read_through: readThrough, unread: (await messagesBetween(store.db, space, later)).count };
   }
 
   function messageOf(message: string, { space, caller }: Call, from: Sender): OutgoingMessage {
@@ -71,9 +78,16 @@ export function messageHandlers({
       store.execute(broadcast, messageOf(message, call, by), call),
     ),
 
+    async swarm_mark_read({ through, member_key }, call) {
+      if (isMysisToken(call.caller)) throw hasNoInbox();
+      const { by } = await identities.identify(call, member_key, true);
+      await store.execute(acknowledge, { id: by.id, through }, call);
+      return {};
+    },
+
     async swarm_inbox({ member_key, wait_seconds: seconds, ...input }, call) {
       const { space, signal, caller } = call;
-      if (isMysisToken(caller)) throw failure("forbidden", "hosted", "A mysis gets its messages as prompts.");
+      if (isMysisToken(caller)) throw hasNoInbox();
       const { by, role } = await identities.identify(call, member_key, hasScope(caller, "swarm:write"));
       const { id } = by;
       const after = await startOfInbox(id, input.after, call);
@@ -109,9 +123,14 @@ export function messageHandlers({
         ready: shown.length > 0 ? shown : undefined,
         after: messages.at(-1)?.position ?? after ?? 0,
         more,
+        ...(id === COMMANDER && (await commandersMark(space))),
       };
     },
   };
+}
+
+function hasNoInbox(): Error {
+  return failure("forbidden", "hosted", "A mysis gets its messages as prompts.");
 }
 
 function viewOf(entry: NamedEntry, reveal: Reveal): OutputOf<"swarm_inbox">["messages"][0] {

@@ -4,18 +4,19 @@ import { insertInto, isOneOf, type Projection, type Tx } from "@shoal/event-stor
 import { and, eq } from "drizzle-orm";
 import { FoldedTable, type RowChange } from "../fold.ts";
 import { refreshBlocked } from "./graph.ts";
-import { dependents, tasks } from "./tables.ts";
+import { dependents, labelled, tasks } from "./tables.ts";
 import { evolve, isTaskEvent, type Task } from "./task.ts";
 
 const taskRows = new FoldedTable(tasks, evolve);
 
 export const taskProjection: Projection<SwarmEvent> = {
   name: "tasks",
-  version: 3,
-  tables: [tasks, dependents],
+  version: 4,
+  tables: [tasks, dependents, labelled],
   async apply(tx, space, events) {
     const own = events.filter((event) => event.type === "Erased" || isTaskEvent(event));
     const changes = await taskRows.project(tx, space, own);
+    storeLabels(tx, space, changes);
     const relinked = changes.filter(
       ({ before, after }) => !isDeepStrictEqual(linksOf(before), linksOf(after)),
     );
@@ -36,6 +37,23 @@ export const taskProjection: Projection<SwarmEvent> = {
 
 function linksOf(task: Task | undefined): unknown {
   return task && [task.position, task.parent, task.dependsOn, task.deferred];
+}
+
+function labelsOf(task: Task | undefined): Omit<typeof labelled.$inferInsert, "space">[] {
+  if (!task) return [];
+  const { id, finished, priority, position } = task;
+  return task.labels.map((label) => ({ task: id, label, finished, priority, position }));
+}
+
+function storeLabels(tx: Tx, space: string, changes: readonly RowChange<Task>[]): void {
+  const changed = changes.filter(
+    ({ before, after }) => !isDeepStrictEqual(labelsOf(before), labelsOf(after)),
+  );
+  const stale = changed.filter(({ before }) => before?.labels.length).map(({ id }) => id);
+  if (stale.length > 0)
+    tx.send(tx.delete(labelled).where(and(eq(labelled.space, space), isOneOf(labelled.task, stale))));
+  const rows = changed.flatMap(({ after }) => labelsOf(after)).map((row) => ({ space, ...row }));
+  tx.send(insertInto(labelled, rows, "on conflict do nothing"));
 }
 
 function storeDependents(tx: Tx, space: string, changes: readonly RowChange<Task>[]): void {

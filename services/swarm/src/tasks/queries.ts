@@ -1,12 +1,12 @@
 import { failure } from "@shoal/contracts";
 import { OWN_TASK_ID, type TaskView } from "@shoal/contracts/swarm/task-operations";
-import { type Db, fieldsOf, isOneOf } from "@shoal/event-store";
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { type Db, fieldsOf } from "@shoal/event-store";
+import { and, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { Clearance } from "../members/clearance.ts";
 import { nameKey } from "../members/member.ts";
 import { isSameRepo, repoKey } from "../repos.ts";
 import { BLOCKED_BY } from "./graph.ts";
-import { AWAITS_VERDICT, CLAIMABLE, tasks } from "./tables.ts";
+import { AWAITS_VERDICT, CLAIMABLE, labelled, tasks } from "./tables.ts";
 import type { BoardTask } from "./task.ts";
 
 export interface Selection {
@@ -27,20 +27,35 @@ export interface BoardFilter extends Selection {
 }
 
 const RANK = sql`priority desc, position`;
+const UNRANKED_COLUMNS = sql.raw(
+  Object.values(getTableColumns(tasks))
+    .map(({ name }) => name)
+    .filter((name) => !["finished", "priority", "position"].includes(name))
+    .join(", "),
+);
 const MAX_READY = 20;
 const MAX_RESULTS = 20;
 
 /** To a mysis a task is an order, from its poster. To anyone else it is something that its poster said. */
 function visibleTo(clearance: Clearance): SQL | undefined {
-  return clearance.isOfMysis ? clearance.obeyableIn(tasks.scopes) : clearance.readableIn(tasks.postedBy);
+  return clearance.isOfMysis ? clearance.obeyableIn(sql`scopes`) : clearance.readableIn(sql`posted_by`);
 }
 
 /**
  * The limit is written into the statement, since a plan for an unknown one may sort the whole board.
  * It is rounded up to a power of two, so that there are few statements to prepare.
  */
-function page(condition: SQL | undefined, order: SQL, limit: number): SQL {
-  return sql`(select * from ${tasks} where ${condition} order by ${order} limit ${sql.raw(String(2 ** Math.ceil(Math.log2(limit))))})`;
+function page(condition: SQL | undefined, order: SQL, limit: number, from: SQL = sql`${tasks}`): SQL {
+  return sql`(select * from ${from} where ${condition} order by ${order} limit ${sql.raw(String(2 ** Math.ceil(Math.log2(limit))))})`;
+}
+
+/** The tasks that have the first of the labels. Their rank comes from the label's index, so a page of them needs no sort. */
+function withLabel(space: string, [label]: readonly string[] = []): SQL | undefined {
+  if (label === undefined) return undefined;
+  return sql`(
+    select finished, priority, position, task.* from ${labelled} l,
+      lateral (select ${UNRANKED_COLUMNS} from ${tasks} t where t.space = l.space and t.id = l.task offset 0) task
+    where l.space = ${space} and label = ${label}) tasks`;
 }
 
 /** `rows` is a query in parentheses. Blockers are looked up only for the rows that it gives. */
@@ -105,7 +120,7 @@ async function inRepo(db: Db, space: string, repo: string): Promise<SQL> {
   if (names.length === 0) return sql`false`;
   return names.length === rows.length
     ? sql`repo_key = ${key}`
-    : sql`repo_key = ${key} and ${isOneOf(tasks.repo, names)}`;
+    : sql`repo_key = ${key} and repo = any(${sql.param(names)}::text[])`;
 }
 
 async function selected(
@@ -114,7 +129,7 @@ async function selected(
   { clearance, repo, labels = [] }: Selection,
 ): Promise<SQL | undefined> {
   return and(
-    eq(tasks.space, space),
+    sql`space = ${space}`,
     visibleTo(clearance),
     repo === undefined ? undefined : await inRepo(db, space, repo),
     labels.length > 0 ? sql`labels @> ${sql.param(labels)}::text[]` : undefined,
@@ -139,7 +154,7 @@ export async function listTasks(
   const parts =
     ready && claimant ? [and(wanted, assignedTo(claimant)), and(wanted, assignedTo(""))] : [wanted];
   const rows = sql.join(
-    parts.map((part) => page(part, order, offset + limit)),
+    parts.map((part) => page(part, order, offset + limit, withLabel(space, filter.labels))),
     sql` union all `,
   );
   return readTasks(
@@ -158,7 +173,9 @@ export async function readyFor(
   limit = MAX_READY,
 ): Promise<BoardTask[]> {
   const wanted = and(await selected(db, space, selection), isReady(Date.now()));
-  const [own, others] = [name, ""].map((each) => page(and(wanted, assignedTo(each)), RANK, limit));
+  const [own, others] = [name, ""].map((each) =>
+    page(and(wanted, assignedTo(each)), RANK, limit, withLabel(space, selection.labels)),
+  );
   return (await readTasks(db, sql`(${own} union all ${others})`, sql`assignee_key = '', ${RANK}`)).slice(
     0,
     limit,
@@ -183,8 +200,10 @@ function isReady(now: number): SQL {
 }
 
 function hasStatus(status: TaskView["status"], now: number): SQL {
-  if (status === "claimed") return isHeld(now);
-  return status === "open" ? sql`finished = false and not ${isHeld(now)}` : eq(tasks.outcome, status);
+  if (status === "claimed") return sql`not finished and ${isHeld(now)}`;
+  return status === "open"
+    ? sql`finished = false and not ${isHeld(now)}`
+    : sql`finished and outcome = ${status}`;
 }
 
 /** The done tasks whose results a task builds on: its dependencies and its children. */

@@ -110,3 +110,26 @@ export const dependents = schema.table(
   },
   (table) => [primaryKey({ columns: [table.space, table.dependency, table.task] })],
 );
+
+/** `tasks.labels` the other way round, with each label's tasks in the order of the board. */
+export const labelled = schema.table(
+  "labelled",
+  {
+    space: text("space").notNull(),
+    task: text("task").notNull(),
+    label: text("label").notNull(),
+    finished: boolean("finished").notNull(),
+    priority: integer("priority").notNull(),
+    position: wholeNumber("position").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.space, table.task, table.label] }),
+    index("labelled_in_order").on(
+      table.space,
+      table.label,
+      table.finished,
+      table.priority.desc().nullsFirst(),
+      table.position,
+    ),
+  ],
+);
