@@ -29,7 +29,8 @@ export type RecordErased = Fact<"RecordErased", { workspace: string; id: string 
 /** The past versions at these positions of the log referred to an erased record, and lose its name. */
 export type ReferencesRedacted = Fact<"ReferencesRedacted", { target: string; positions: number[] }>;
 export type RecordChange = RecordSaved | ReferencesRenamed | RecordDeleted;
-export type QueriesEvent = RecordChange | RecordErased | ReferencesRedacted;
+/** The owner's events name no author. */
+export type QueriesEvent = (RecordChange | RecordErased | ReferencesRedacted) & { data: { author?: string } };
 
 export const eventTypes: EventTypes<QueriesEvent> = {
   RecordSaved: {},

@@ -6,6 +6,7 @@ export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 export const session = z.object({
   id: z.string(),
   title: z.string(),
+  author: z.string().optional().describe("The person whose it is. Absent for the owner"),
   tags: z.array(z.string()),
   thoughtCount: z.number(),
   branchCount: z.number(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { personName } from "../access/fields.ts";
 import { defineOperations } from "../operation.ts";
 import {
   label,
@@ -213,8 +214,12 @@ export const queriesOperations = defineOperations("queries", {
   record_erase: {
     description: "Destroy a record for good, deleted or not, with all its history.",
     kind: "write",
-    scope: "admin",
-    input: z.strictObject({ id: recordId, workspace: writableWorkspace.optional() }),
+    scope: "tokens",
+    input: z.strictObject({
+      id: recordId,
+      workspace: writableWorkspace.optional(),
+      person: personName.optional().describe("For an admin: whose record it is. Default: the caller's"),
+    }),
     output: z.object({ id: z.string(), workspace: z.string(), erased: z.literal(true) }),
   },
   record_digests: {

@@ -17,10 +17,10 @@ export async function reopenLapsedTasks({ db, transaction }: Database, now: numb
   for (const [space, claims] of grouped(lapsed, (claim) => claim.space)) {
     const chosen = { space, mirror: tasks.name, ids: claims.map(({ id }) => id) };
     const reopen: Parameters<typeof revise>[2] = (records) => {
-      for (const [id, record] of records) {
+      for (const [id, task] of records) {
         // It may have been renewed or finished meanwhile.
-        const at = Date.parse(displayedFields(record).claimedUntil ?? "");
-        if (hasLapsed(at, now)) records.set(id, patched(record, REOPENED, { stream: id, at }));
+        const at = Date.parse(displayedFields(task.record).claimedUntil ?? "");
+        if (hasLapsed(at, now)) records.set(id, patched(task, REOPENED, { stream: id, at }));
       }
     };
     await transaction((tx) => revise(tx, chosen, reopen), { background: true });

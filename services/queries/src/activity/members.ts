@@ -1,9 +1,10 @@
 import type { LifecycleEvent, MysisSettings } from "@shoal/contracts/swarm/events";
+import { EVERYONE } from "../model/tables.ts";
 import type { Mirror, Patch } from "./mirror.ts";
 
 export const members: Mirror<LifecycleEvent> = {
   name: "members",
-  version: 2,
+  version: 3,
   source: "swarm",
   types: [
     "MysisCreated",
@@ -21,7 +22,12 @@ export const members: Mirror<LifecycleEvent> = {
   evolve({ type, data }) {
     switch (type) {
       case "MysisCreated":
-        return { name: data.name, tags: ["mysis"], fields: { state: "idle", ...fieldsOf(data.settings) } };
+        return {
+          name: data.name,
+          tags: ["mysis"],
+          audience: EVERYONE,
+          fields: { state: "idle", ...fieldsOf(data.settings) },
+        };
       case "MysisConfigured":
         return { fields: fieldsOf(data.settings) };
       case "MysisStarted":
@@ -34,7 +40,7 @@ export const members: Mirror<LifecycleEvent> = {
         // The error may quote what the mysis saw, which `swarm:read` alone does not show.
         return inState("errored");
       case "MemberJoined":
-        return { name: data.name, tags: ["member"], ...inState("running") };
+        return { name: data.name, tags: ["member"], audience: EVERYONE, ...inState("running") };
       case "MemberLeft":
         return inState("stopped");
       case "MemberDeleted":

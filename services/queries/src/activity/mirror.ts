@@ -1,4 +1,4 @@
-import type { Fact, Recorded, ServiceName } from "@shoal/contracts";
+import { type Fact, OWNER_PERSON, type Recorded, type ServiceName } from "@shoal/contracts";
 import { ACTIVITY_WORKSPACE, type Value } from "@shoal/contracts/queries/records";
 import { type Follower, isOneOf, type Tx } from "@shoal/event-store";
 import { and, eq, type SQL, sql } from "drizzle-orm";
@@ -20,8 +20,15 @@ export interface Mirror<Event extends Fact> {
   evolve(event: Recorded<Event>): Patch | null;
 }
 
-/** The first patch of a record gives its name and tag. A field that is given as undefined is removed. */
+/** A record, and who sees it: one person, or `EVERYONE`. */
+export interface Mirrored {
+  record: StoredRecord;
+  audience: string;
+}
+
+/** The first patch of a record gives its name, tag and audience. A field that is given as undefined is removed. */
 export interface Patch extends Partial<Omit<StoredRecord, "id" | "fields">> {
+  audience?: string;
   fields?: Record<string, Value | number | readonly Value[] | undefined>;
 }
 
@@ -51,36 +58,41 @@ export function followerOf<Event extends Fact>(mirror: Mirror<Event>): Follower 
 export async function revise(
   tx: Tx,
   { space, mirror, ids }: { space: string; mirror: string; ids: readonly string[] },
-  change: (records: Map<string, StoredRecord>) => void,
+  change: (records: Map<string, Mirrored>) => void,
 ): Promise<void> {
   tx.send(sql`select pg_advisory_xact_lock(hashtext(${`mirror ${mirror}`}), hashtext(${space}))`);
 
   const chosen = and(ownedBy(mirror, space), isOneOf(activity.records.id, ids));
-  const stored = await tx.select({ content: activity.records.content }).from(activity.records).where(chosen);
-  const records = new Map(stored.map(({ content }) => [content.id, content]));
+  const stored = await tx
+    .select({ record: activity.records.content, audience: activity.shapes.audience })
+    .from(activity.records)
+    .innerJoin(activity.shapes, eq(activity.shapes.id, activity.records.shape))
+    .where(chosen);
+  const records = new Map(stored.map((each) => [each.record.id, each]));
   change(records);
   remove(tx, chosen);
   await insert(tx, space, mirror, [...records.values()]);
 }
 
 export function patched(
-  before: StoredRecord | undefined,
-  patch: Patch,
+  before: Mirrored | undefined,
+  { audience = before?.audience ?? OWNER_PERSON, ...patch }: Patch,
   { stream, at }: Pick<Recorded, "stream" | "at">,
-): StoredRecord {
-  const fields = new Map(before?.fields);
+): Mirrored {
+  const fields = new Map(before?.record.fields);
   for (const [field, given = []] of Object.entries(patch.fields ?? {}))
     fields.set(field, typeof given === "number" ? [String(given)] : [given].flat());
-  return normalised({
+  const record = normalised({
     id: stream,
     name: "",
     tags: [],
     created: at,
-    ...before,
+    ...before?.record,
     updated: at,
     ...patch,
     fields: [...fields],
   });
+  return { record, audience };
 }
 
 function ownedBy(mirror: string, space: string): SQL | undefined {
@@ -93,19 +105,15 @@ function remove(tx: Tx, which: SQL | undefined): void {
     delete from ${activity.values} where record = any(array(select position from removed))`);
 }
 
-async function insert(
-  tx: Tx,
-  space: string,
-  source: string,
-  records: readonly StoredRecord[],
-): Promise<void> {
+async function insert(tx: Tx, space: string, source: string, records: readonly Mirrored[]): Promise<void> {
   const positions = await tx.execute<{ position: number }>(
     sql`select nextval('queries.activity_positions') as position from generate_series(1, ${records.length}::int)`,
   );
   const common = { workspace: ACTIVITY_WORKSPACE, version: 1, until: STILL_CURRENT, source };
-  const versions = records.map((record, index) => ({
+  const versions = records.map(({ record, audience }, index) => ({
     ...common,
     record,
+    audience,
     position: positions[index]?.position ?? 0,
   }));
   insertVersions(tx, activity, space, versions);

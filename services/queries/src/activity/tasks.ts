@@ -1,5 +1,6 @@
 import type { Fact } from "@shoal/contracts";
 import { MYSIS_TOKEN_PREFIX, type TaskEvent, type TaskFields } from "@shoal/contracts/swarm/events";
+import { EVERYONE } from "../model/tables.ts";
 import type { Mirror, Patch } from "./mirror.ts";
 
 /** Such a title may tell what the mysis saw, so only a token with every scope that a mysis can hold sees the record. */
@@ -11,7 +12,7 @@ export const tasks: Mirror<
   Exclude<TaskEvent, { type: "TaskCommented" | "TaskLapsed" | "TaskDue" }> | Fact<"Erased">
 > = {
   name: "tasks",
-  version: 3,
+  version: 4,
   source: "swarm",
   types: [
     "TaskPosted",
@@ -30,6 +31,7 @@ export const tasks: Mirror<
       case "TaskPosted":
         return {
           name: data.title,
+          audience: EVERYONE,
           tags: actor.startsWith(MYSIS_TOKEN_PREFIX) ? ["task", POSTED_BY_MYSIS] : ["task"],
           parentId: data.parent ?? undefined,
           fields: { status: "open", ...fieldsOf(data), postedBy: data.by.name, gate: data.gate && "true" },

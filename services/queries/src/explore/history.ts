@@ -3,6 +3,7 @@ import type { Change } from "@shoal/contracts/queries/replies";
 import type { EventStore } from "@shoal/event-store";
 import { sql } from "drizzle-orm";
 import { isChange, type QueriesEvent, type RecordChange, type StoredRecord } from "../events.ts";
+import { streamOf } from "../model/authors.ts";
 import { addressOf } from "../model/links.ts";
 import { ERASED_VERSION } from "../model/tombstone.ts";
 import { displayOf } from "../model/values.ts";
@@ -34,8 +35,8 @@ export async function historyOf(
   while (next && read.length <= MAX_CHANGES) {
     const own = await lastChanges(
       store,
-      view.space,
-      addressOf(workspace, next.id),
+      view.reader.space,
+      streamOf(addressOf(workspace, next.id), view.reader.person),
       next.until,
       MAX_CHANGES + 1 - read.length,
     );

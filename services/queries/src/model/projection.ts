@@ -8,6 +8,7 @@ import {
   type RecordErased,
   type ReferencesRedacted,
 } from "../events.ts";
+import { byAuthor, partitionOf } from "./authors.ts";
 import { addressOf, redacted } from "./links.ts";
 import { insertVersions, loadVersions, type PlacedVersion } from "./store.ts";
 import { knowledge, records, STILL_CURRENT, shapes, values } from "./tables.ts";
@@ -18,23 +19,27 @@ export const recordsProjection: Projection<QueriesEvent> = {
   version: 2,
   tables: Object.values(knowledge),
   async apply(tx, space, events) {
-    let changes: Recorded<RecordChange>[] = [];
-    for (const event of events) {
-      if (isChange(event)) {
-        changes.push(event);
-        continue;
-      }
-      applyChanges(tx, space, changes);
-      changes = [];
-      if (event.type === "ReferencesRedacted") await redactVersions(tx, space, event.data);
-      else {
-        removeVersions(tx, space, event.data);
-        insertVersions(tx, knowledge, space, [tombstoneOf(event.data, event.position)]);
-      }
-    }
-    applyChanges(tx, space, changes);
+    for (const [author, own] of byAuthor(events)) await project(tx, partitionOf(space, author), own);
   },
 };
+
+async function project(tx: Tx, space: string, events: readonly Recorded<QueriesEvent>[]): Promise<void> {
+  let changes: Recorded<RecordChange>[] = [];
+  for (const event of events) {
+    if (isChange(event)) {
+      changes.push(event);
+      continue;
+    }
+    applyChanges(tx, space, changes);
+    changes = [];
+    if (event.type === "ReferencesRedacted") await redactVersions(tx, space, event.data);
+    else {
+      removeVersions(tx, space, event.data);
+      insertVersions(tx, knowledge, space, [tombstoneOf(event.data, event.position)]);
+    }
+  }
+  applyChanges(tx, space, changes);
+}
 
 function applyChanges(tx: Tx, space: string, events: readonly Recorded<RecordChange>[]): void {
   const versions: PlacedVersion[] = [];

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { clip } from "@shoal/contracts";
+import { clip, OWNER_PERSON } from "@shoal/contracts";
 import { isVault } from "@shoal/contracts/queries/records";
 import { type Db, insertInto, type Tx } from "@shoal/event-store";
 import { sql } from "drizzle-orm";
@@ -15,6 +15,7 @@ const LABEL_CHARS = 200;
 export interface PlacedVersion extends RecordVersion {
   position: number;
   until: number;
+  audience?: string;
 }
 
 type RowOf<Table extends keyof ReadModel> = ReadModel[Table]["$inferInsert"];
@@ -61,7 +62,7 @@ export function insertVersions(
 
 function shapeOf(
   space: string,
-  { workspace, record, source }: RecordVersion,
+  { workspace, record, source, audience }: PlacedVersion,
   known: Map<string, RowOf<"shapes">>,
 ): string {
   const { kind = "content" } = record;
@@ -75,6 +76,7 @@ function shapeOf(
     tags,
     ...(anyCase ? [anyCase] : []),
     ...mentioned,
+    ...(audience ? [{ audience }] : []),
   ]);
   const shape = known.get(identity) ?? {
     id: hash("sha256", identity).slice(0, 32),
@@ -84,6 +86,7 @@ function shapeOf(
     tags,
     foldedTags: [...tags, ...mentioned].map(fold),
     anyCase,
+    audience: audience ?? OWNER_PERSON,
   };
   known.set(identity, shape);
   return shape.id;

@@ -1,3 +1,4 @@
+import { OWNER_PERSON } from "@shoal/contracts";
 import type { RecordKind, ValueType } from "@shoal/contracts/queries/records";
 import { wholeNumber } from "@shoal/event-store/log/tables";
 import { sql } from "drizzle-orm";
@@ -17,6 +18,9 @@ import { schema } from "../schema.ts";
 
 /** The `until` of a version that nothing has replaced. */
 export const STILL_CURRENT = Number.MAX_SAFE_INTEGER;
+
+/** The audience of what is shared. No person has this name. */
+export const EVERYONE = "*";
 
 /** Sorts by code point whatever the database's locale, so that every Postgres gives one order. */
 const bytewise = customType<{ data: string }>({ dataType: () => 'text collate "C"' });
@@ -43,6 +47,8 @@ function readModel(prefix: string) {
       foldedTags: text("folded_tags").array().notNull(),
       /** In a vault, as in Obsidian, #boat and #Boat are one tag. */
       anyCase: boolean("any_case").notNull().default(false),
+      /** Who sees the records in the activity: one person, or `EVERYONE`. */
+      audience: text("audience").notNull().default(OWNER_PERSON),
     },
     (table) => [index(`${prefix}shapes_by_workspace`).on(table.space, table.workspace)],
   );
@@ -139,7 +145,7 @@ function readModel(prefix: string) {
 
 export type ReadModel = ReturnType<typeof readModel>;
 
-/** Projected from this service's log. */
+/** Projected from this service's log. Its column `space` holds one person's partition: see authors.ts. */
 export const knowledge = readModel("");
 export const { shapes, records, values } = knowledge;
 

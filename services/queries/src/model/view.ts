@@ -1,9 +1,10 @@
+import { type Caller, personOf } from "@shoal/contracts";
 import { ALL_WORKSPACES, type RecordKind } from "@shoal/contracts/queries/records";
 import type { Database } from "@shoal/event-store";
 import { and, type SQL, sql } from "drizzle-orm";
 import type { RecordVersion, StoredRecord } from "../events.ts";
 import { grouped } from "./grouped.ts";
-import type { ReadModel } from "./tables.ts";
+import { EVERYONE, type ReadModel } from "./tables.ts";
 import { foldTag } from "./values.ts";
 
 /** What may be read from the database for one reply, in characters of records. */
@@ -13,11 +14,13 @@ const LOAD_CHARS = 16_000_000;
 export interface View {
   database: Pick<Database, "db" | "adHoc">;
   model: ReadModel;
+  /** The reader's partition of the read model. */
   space: string;
+  reader: Pick<Caller, "space" | "person">;
   position: number;
   /** All of them if absent. */
   workspace?: string;
-  /** If set, only records with one of these tags. */
+  /** Set for the activity: only records with one of these tags, and with the reader in their audience. */
   tags?: readonly string[];
   /** With `tags`: no records with this tag. */
   hiddenTag?: string;
@@ -42,11 +45,11 @@ export async function shapesIn(view: View, kind: RecordKind, tag?: string): Prom
   );
 }
 
-function visibleShapes({ space, workspace, tags, hiddenTag }: View): SQL | undefined {
+function visibleShapes({ space, reader, workspace, tags, hiddenTag }: View): SQL | undefined {
   return and(
     sql`space = ${space}`,
     workspace === undefined ? undefined : sql`workspace = ${workspace}`,
-    tags && sql`tags && ${sql.param(tags)}`,
+    tags && sql`tags && ${sql.param(tags)} and audience in (${EVERYONE}, ${personOf(reader)})`,
     hiddenTag === undefined ? undefined : sql`${hiddenTag} <> all(tags)`,
   );
 }

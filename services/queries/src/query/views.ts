@@ -10,6 +10,7 @@ import { POSTED_BY_MYSIS } from "../activity/tasks.ts";
 import type { QueriesEvent } from "../events.ts";
 import { invalidQuery } from "../language/ast.ts";
 import { DATE_FORMS, resolveDate } from "../language/dates.ts";
+import { partitionOf } from "../model/authors.ts";
 import { activity, knowledge, STILL_CURRENT } from "../model/tables.ts";
 import type { Shape, View } from "../model/view.ts";
 import { events } from "../schema.ts";
@@ -43,7 +44,7 @@ export class Views {
     const { store } = this;
     const { caller, space } = call;
     const now = clock === undefined ? Date.now() : dateArgument("now", clock, Date.now());
-    const common = { database: { db: store.db, adHoc: store.database.adHocFor(call) }, space, now };
+    const common = { database: { db: store.db, adHoc: store.database.adHocFor(call) }, reader: caller, now };
     if (workspace === ACTIVITY_WORKSPACE) {
       if (asOf !== undefined)
         throw invalidQuery(`The workspace ${workspace} keeps no history. Leave out asOf.`);
@@ -54,6 +55,7 @@ export class Views {
       return {
         ...common,
         model: activity,
+        space,
         position: STILL_CURRENT - 1,
         workspace,
         tags,
@@ -63,9 +65,10 @@ export class Views {
     }
     const head = await store.head(space);
     const position = asOf === undefined ? head : Math.min(head, await positionAt(store, space, asOf, now));
+    const partition = partitionOf(space, caller.person);
     const rememberShapes: TimedView["rememberShapes"] = (key, load) =>
-      this.remembered(JSON.stringify([space, head, position, workspace, key]), load);
-    const view = { ...common, model: knowledge, position, rememberShapes };
+      this.remembered(JSON.stringify([partition, head, position, workspace, key]), load);
+    const view = { ...common, model: knowledge, space: partition, position, rememberShapes };
     if (!workspace || workspace === ALL_WORKSPACES) return view;
     await requireWorkspace(view, workspace);
     return { ...view, workspace };

@@ -1,6 +1,7 @@
 import type { Request } from "@shoal/contracts/queries/operations";
 import { isVault } from "@shoal/contracts/queries/records";
-import { type Db, defineCommand } from "@shoal/event-store";
+import type { Db } from "@shoal/event-store";
+import { authored } from "../model/authors.ts";
 import { grouped } from "../model/grouped.ts";
 
 import type { RecordSummary } from "./changes.ts";
@@ -15,7 +16,7 @@ import {
 import { decideImport, type ImportRecords, type ImportState, idsReadBy } from "./decide-import.ts";
 import { loadChildIds, loadCurrent, loadErased, loadSummaries } from "./queries.ts";
 
-export const saveRecord = defineCommand({
+export const saveRecord = authored({
   keys: idsNamedBy,
   async load(tx, space, commands: readonly SaveRecord[]): Promise<SaveState[]> {
     const summaries = byId(await loadSummaries(tx, space, commands.flatMap(idsNamedBy)));
@@ -29,13 +30,13 @@ export const saveRecord = defineCommand({
   decide: decideSave,
 });
 
-export const deleteRecord = defineCommand({
+export const deleteRecord = authored({
   keys: ({ id }: DeleteRecord) => [id],
   load: summariesOfEach,
   decide: decideDelete,
 });
 
-export const eraseRecord = defineCommand({
+export const eraseRecord = authored({
   background: true,
   keys: ({ id }: Request<"record_erase">) => [id],
   async load(tx, space, commands: readonly { id: string }[]): Promise<RecordSummary[][]> {
@@ -51,7 +52,7 @@ export const eraseRecord = defineCommand({
   decide: decideErase,
 });
 
-export const importRecords = defineCommand({
+export const importRecords = authored({
   background: true,
   keys: idsReadBy,
   load: (tx, space, commands: readonly ImportRecords[]) =>

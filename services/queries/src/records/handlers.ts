@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { OWNER_PERSON, personOf, requireScope } from "@shoal/contracts";
 import { Masker } from "@shoal/contracts/mask";
 import type { Request } from "@shoal/contracts/queries/operations";
 import { tagDefinitionId } from "@shoal/contracts/queries/records";
 import type { EventStore } from "@shoal/event-store";
 import type { Call, HandlersOf } from "@shoal/service";
 import type { QueriesEvent } from "../events.ts";
+import { type Author, partitionOf } from "../model/authors.ts";
 import type { References } from "../references/references.ts";
 import type { Renaming } from "./changes.ts";
 import { deleteRecord, eraseRecord, importRecords, saveRecord } from "./commands.ts";
@@ -26,21 +28,35 @@ export function recordHandlers(
     async record_save(input, call) {
       const masker = new Masker();
       const command = screenSave({ ...input, id: idFor(input) }, masker);
-      const receipt = await onceFollowed(call, store.execute(saveRecord, command, call));
+      const receipt = await onceFollowed(call, store.execute(saveRecord, own(call, command), call));
       return { ...receipt, ...maskedCount(masker) };
     },
-    record_delete: (input, call) => store.execute(deleteRecord, input, call),
-    record_erase: (input, call) => onceFollowed(call, store.execute(eraseRecord, input, call)),
-    record_digests: (input, call) => listDigests(store.database.adHocFor(call), call.space, input),
+    record_delete: (input, call) => store.execute(deleteRecord, own(call, input), call),
+    record_erase({ person, ...input }, call) {
+      const isOwn = person === undefined || person === personOf(call.caller);
+      requireScope(call.caller, isOwn ? "queries:write" : "admin");
+      const author = isOwn ? call.caller.person : authorNamed(person);
+      return onceFollowed(call, store.execute(eraseRecord, { author, input }, call));
+    },
+    record_digests: (input, call) =>
+      listDigests(store.database.adHocFor(call), partitionOf(call.space, call.caller.person), input),
     async record_import(input, call) {
       const masker = new Masker();
       const counts = await onceFollowed(
         call,
-        store.execute(importRecords, screenImport(input, masker), call),
+        store.execute(importRecords, own(call, screenImport(input, masker)), call),
       );
       return { ...counts, ...maskedCount(masker) };
     },
   };
+}
+
+function own<Input>({ caller }: Call, input: Input): { author: Author; input: Input } {
+  return { author: caller.person, input };
+}
+
+function authorNamed(person: string): Author {
+  return person === OWNER_PERSON ? undefined : person;
 }
 
 function maskedCount({ count }: Masker): { masked?: number } {

@@ -1,5 +1,5 @@
-import { defineCommand } from "@shoal/event-store";
 import type { RecordVersion, ReferencesRedacted } from "../events.ts";
+import { authored } from "../model/authors.ts";
 import { addressIn, addressOf, linksOf, redacted } from "../model/links.ts";
 import { loadVersions } from "../model/store.ts";
 import { renamings } from "../records/changes.ts";
@@ -18,7 +18,7 @@ interface RefreshState {
 }
 
 /** It reads the current names rather than being told them, so running it twice or late does no harm. */
-export const refreshReferences = defineCommand({
+export const refreshReferences = authored({
   background: true,
   keys: (command: RefreshReferences) => idsOf(command),
   load: (tx, space, commands: readonly RefreshReferences[]) =>
@@ -53,7 +53,7 @@ interface RedactReferences {
   target: string;
 }
 
-export const redactReferences = defineCommand({
+export const redactReferences = authored({
   background: true,
   keys: (command: RedactReferences) => idsOf(command),
   load: (tx, space, commands: readonly RedactReferences[]) =>

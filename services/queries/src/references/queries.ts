@@ -9,6 +9,7 @@ export type Rename = {
   workspace: string;
   id: string;
   position: number;
+  author: string | null;
   erased: boolean;
   /** Set while the record is as this kind of source imported it. */
   importedBy: string | null;
@@ -18,14 +19,15 @@ export type Rename = {
 
 export type Referrer = { workspace: string; id: string; position: number; size: number };
 
+/** Those in every person's partition of the space. */
 export async function loadRenames(db: Db, space: string, after: number, until: number): Promise<Rename[]> {
   const sameRecord = sql`from ${records} where id = saved.id and space = saved.space and workspace = saved.workspace`;
   return db.execute<Rename>(sql`
-    select workspace, id, position, version = ${ERASED_VERSION} as erased, actor, trace_id as "traceId",
+    select workspace, id, position, version = ${ERASED_VERSION} as erased, nullif(split_part(space, '/', 2), '') as author, actor, trace_id as "traceId",
       (select case when digest is not null then source end ${sameRecord} order by until desc limit 1) as "importedBy"
     from ${records} saved, lateral (
-      select actor, trace_id from ${events} where space = saved.space and position = saved.position limit 1) cause
-    where position > ${after} and position <= ${until} and space = ${space}
+      select actor, trace_id from ${events} where space = ${space} and position = saved.position limit 1) cause
+    where position > ${after} and position <= ${until} and split_part(space, '/', 1) = ${space}
       and (version = ${ERASED_VERSION}
         or version > 1 and name <> (select name ${sameRecord} and until <= saved.position order by until desc limit 1))`);
 }

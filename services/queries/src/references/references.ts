@@ -1,5 +1,6 @@
 import { type Batch, type EventStore, LogConsumer, StoredCheckpoints } from "@shoal/event-store";
 import type { QueriesEvent } from "../events.ts";
+import { partitionOf } from "../model/authors.ts";
 import { grouped } from "../model/grouped.ts";
 import { addressOf } from "../model/links.ts";
 import { redactReferences, refreshReferences } from "./commands.ts";
@@ -53,7 +54,7 @@ export class References {
     if ((await this.#checkpoints.read(space)) !== after) return "stale";
     const renames = await loadRenames(this.store.database.adHoc, space, after, position);
     const causes = grouped(renames, (each) =>
-      JSON.stringify([each.traceId, each.actor, each.workspace, each.importedBy]),
+      JSON.stringify([each.traceId, each.actor, each.author, each.workspace, each.importedBy]),
     );
     for (const alike of causes.values()) await this.follow(space, alike as [Rename, ...Rename[]]);
     // A stop may have cut the batch short, and then the checkpoint stays before it.
@@ -65,6 +66,8 @@ export class References {
     const { adHoc, scheduler } = store.database;
     const [{ actor, traceId }] = alike;
     const origin = { space, actor, traceId };
+    const author = alike[0].author ?? undefined;
+    const partition = partitionOf(space, author);
     const inBatches = (all: Referrer[], run: (referrers: Referrer[]) => Promise<unknown>): Promise<void> =>
       scheduler.bulk(
         all,
@@ -73,14 +76,14 @@ export class References {
       );
 
     const targets = new Set(alike.map(({ workspace, id }) => addressOf(workspace, id)));
-    await inBatches(await loadReferrers(adHoc, space, alike), (referrers) =>
-      store.execute(refreshReferences, { referrers, targets }, origin),
+    await inBatches(await loadReferrers(adHoc, partition, alike), (referrers) =>
+      store.execute(refreshReferences, { author, input: { referrers, targets } }, origin),
     );
     // Last, since the step above has just turned the versions that held the name into past ones.
     for (const erasure of alike.filter(({ erased }) => erased)) {
       const target = addressOf(erasure.workspace, erasure.id);
-      await inBatches(await loadPastReferrers(adHoc, space, erasure), (referrers) =>
-        store.execute(redactReferences, { referrers, target }, origin),
+      await inBatches(await loadPastReferrers(adHoc, partition, erasure), (referrers) =>
+        store.execute(redactReferences, { author, input: { referrers, target } }, origin),
       );
     }
   }
