@@ -48,7 +48,7 @@ const logDeclarations = {
   },
   events: {
     description:
-      "Read this space's log in order. Erased events are left out. Go on from the reply's position.",
+      "Read this space's log in order. Erased events are left out, as is what is private to another person. Go on from the reply's position.",
     kind: "read",
     scope: "admin",
     timeoutMs: 60_000,

@@ -1,5 +1,6 @@
 import {
   type Fact,
+  hasScope,
   type LogDeclarations,
   type Notice,
   noticeSubject,
@@ -8,12 +9,13 @@ import {
 import type { Subscription } from "@shoal/event-store";
 import type { StoreHealth } from "./health.ts";
 import { longPoll } from "./long-poll.ts";
-import type { Handlers, ServiceContext } from "./service.ts";
+import type { Handlers, Running, ServiceContext } from "./service.ts";
 
 /** The operations that every service has on its log and read models. */
 export function logHandlers<Event extends Fact>(
   service: ServiceName,
   { store, bus, stopping }: ServiceContext<Event>,
+  running: Pick<Running<Event, never>, "readableEvents">,
   subscriptions: readonly Subscription[],
   health: StoreHealth<Event>,
 ): Handlers<LogDeclarations> {
@@ -42,7 +44,10 @@ export function logHandlers<Event extends Fact>(
     health: () => health.report(),
     async events({ waitSeconds, ...request }, call) {
       if (waitSeconds) await waitForMore(call.space, request.after, waitSeconds, call.signal);
-      return store.read(call.space, request);
+      const page = await store.read(call.space, request);
+      // A follower reads all, and keeps private what it makes of it.
+      if (hasScope(call.caller, "internal")) return page;
+      return { ...page, events: await running.readableEvents([...page.events], call) };
     },
     positions: async () => ({ positions: await store.heads() }),
     projections: async (_, { space }) => ({

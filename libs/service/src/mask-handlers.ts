@@ -9,7 +9,7 @@ const POLL_MS = 100;
 
 export function maskHandlers<Event extends Fact>(
   { name, mask }: Pick<ServiceDefinition<Event, never>, "name" | "mask">,
-  { discardDerived }: Pick<Running<never>, "discardDerived">,
+  { discardDerived }: Pick<Running<never, never>, "discardDerived">,
   { store, database, bus, secret, logger, stopping }: ServiceContext<Event>,
   subscriptions: readonly Subscription[],
 ): Handlers<MaskDeclarations> {

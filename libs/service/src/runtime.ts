@@ -91,7 +91,7 @@ async function run<Event extends Fact, Declared extends Record<string, Operation
   const subscriptions = followers.map((follower) => follow(follower, context));
   const operations: Operation[] = Object.values({ ...definition.operations, ...logOperations(name) });
   const shared = Object.entries({
-    ...logHandlers(name, context, subscriptions, health),
+    ...logHandlers(name, context, running, subscriptions, health),
     ...backupHandlers(store, health),
     ...maskHandlers(definition, running, context, subscriptions),
   });

@@ -63,8 +63,10 @@ export interface ServiceContext<Event extends Fact> extends Environment {
   every(intervalMs: number, task: (signal: AbortSignal) => Promise<void>): void;
 }
 
-export interface Running<Declared extends Record<string, Operation>> {
+export interface Running<Event extends Fact, Declared extends Record<string, Operation>> {
   handlers: Handlers<Declared>;
+  /** Those of a page of the log that an admin may read: none about what is private to another person. */
+  readableEvents(events: Recorded<Event>[], call: Call): Recorded<Event>[] | Promise<Recorded<Event>[]>;
   /** Called on every replica once `shoal mask` has changed the logs: drop what was made of them, unless `store.cache` did it. */
   discardDerived?(): Promise<void>;
   /** Called as the stop begins, while calls are still in flight: end long waits and background work. */
@@ -81,7 +83,7 @@ export interface ServiceDefinition<Event extends Fact, Declared extends Record<s
    * it, with no digest left of the text before. It is pure, and leaves alone what needs no masking.
    */
   mask?(events: readonly Recorded<Event>[], where: { space: string; secret: string }): readonly unknown[];
-  start(context: ServiceContext<Event>): Running<Declared> | Promise<Running<Declared>>;
+  start(context: ServiceContext<Event>): Running<Event, Declared> | Promise<Running<Event, Declared>>;
 }
 
 export interface Service {

@@ -35,6 +35,7 @@ export const access = defineService({
         ...auditHandlers(context),
         ...linkHandlers(context),
       },
+      readableEvents: (events) => events,
     };
   },
 });

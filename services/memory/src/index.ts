@@ -65,6 +65,7 @@ export const memory = defineService({
         ...recallHandlers(context, { searcher, repositories, embeddings, mirrors }),
         ...embeddings.handlers,
       },
+      readableEvents: (events, { caller }) => (caller.person ? [] : events),
       async discardDerived() {
         for (const { space } of await store.heads()) await indexes.discard(space);
         for (const mirror of mirrors) await mirror.discard();

@@ -1,9 +1,9 @@
 import type { ModelsEvent } from "@shoal/contracts/models/events";
 import type { Model } from "@shoal/contracts/models/library";
 import type { ServiceContext } from "@shoal/service";
-import type { Libraries } from "./library/cache.ts";
+import type { LibraryOf } from "./library/cache.ts";
 
 export interface Context extends ServiceContext<ModelsEvent> {
   builtIn: readonly Model[];
-  libraries: Libraries;
+  libraryOf: LibraryOf;
 }

@@ -1,6 +1,8 @@
+import { personOf } from "@shoal/contracts";
 import { modelsOperations } from "@shoal/contracts/models/operations";
 import { defineService } from "@shoal/service";
 import { eventTypes } from "./events.ts";
+import { authorOfEvent } from "./feed.ts";
 import { readBuiltInModels } from "./library/built-in.ts";
 import { cacheLibraries } from "./library/cache.ts";
 import { libraryHandlers } from "./library/handlers.ts";
@@ -20,7 +22,11 @@ export const models = defineService({
   projections: [libraryProjection, thinkingProjection],
   mask: (events) => events.map(maskedData),
   start(service) {
-    const context = { ...service, builtIn, libraries: cacheLibraries(service.store, builtIn) };
-    return { handlers: { ...libraryHandlers(context), ...thinkingHandlers(context) } };
+    const context = { ...service, builtIn, libraryOf: cacheLibraries(service.store, builtIn) };
+    return {
+      handlers: { ...libraryHandlers(context), ...thinkingHandlers(context) },
+      readableEvents: (events, { caller }) =>
+        events.filter((event) => authorOfEvent(event) === personOf(caller)),
+    };
   },
 });

@@ -33,6 +33,7 @@ export const queries = defineService({
         ...exploreHandlers(store, views),
         ...recordHandlers(store, references),
       },
+      readableEvents: (events, { caller }) => events.filter(({ data }) => data.author === caller.person),
     };
   },
 });

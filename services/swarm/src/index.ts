@@ -53,6 +53,7 @@ export const swarm = defineService({
         ...transferHandlers(context),
         ...reservationHandlers(context),
       },
+      readableEvents: (events, { caller }) => (caller.person ? [] : events),
       async stop() {
         context.providers.stop();
         await Promise.all([supervisor.stop(), dispatcher.stop(), context.wakeups.stop()]);

@@ -41,15 +41,23 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
 
   async function checkPrompts(surface: Surface, space: string): Promise<void> {
     if (typeof surface.prompts !== "function") return;
-    const key = `${surface.service} ${space}`;
-    const known = promptDigests.get(key);
-    const digest = await surface.prompts(busClient(bus, systemCaller(space))).then(jsonDigest, () => known);
-    promptDigests.set(key, digest);
-    if (known === undefined || digest === known) return;
-    for (const listener of listeners.in(space)) {
-      const { surfaces: shown, caller } = listener.catalogue;
-      if (shown.includes(surface) && hasScope(caller, `${surface.service}:read`))
-        listChanged(listener, "prompts");
+    // Each person has prompts of their own.
+    for (const person of new Set([...listeners.in(space)].map(({ catalogue }) => catalogue.caller.person))) {
+      const key = `${surface.service} ${space} ${person ?? ""}`;
+      const known = promptDigests.get(key);
+      const call = busClient(bus, { ...systemCaller(space), person });
+      const digest = await surface.prompts(call).then(jsonDigest, () => known);
+      promptDigests.set(key, digest);
+      if (known === undefined || digest === known) continue;
+      for (const listener of listeners.in(space)) {
+        const { surfaces: shown, caller } = listener.catalogue;
+        if (
+          caller.person === person &&
+          shown.includes(surface) &&
+          hasScope(caller, `${surface.service}:read`)
+        )
+          listChanged(listener, "prompts");
+      }
     }
   }
 

@@ -2,7 +2,7 @@ import type { Fact } from "../log.ts";
 import type { Model, Tag } from "./library.ts";
 import type { Branch, Session, Thought } from "./thinking.ts";
 
-/** The streams are `model:<name>` and `tag:<name>`. */
+/** The streams are `model:<name>` and `tag:<name>`, after `<person>/` unless they are the owner's. */
 export type LibraryEvent =
   | Fact<"ModelSaved", Model>
   | Fact<"ModelRetired", { name: string }>
@@ -22,7 +22,7 @@ export interface Numbering {
 export type SessionEvent =
   | Fact<"ThoughtRecorded", { session: Session; numbering: Numbering; thought: Thought; branch?: Branch }>
   | Fact<"SessionResumed", { session: Session; numbering: Numbering }>
-  | Fact<"SessionErased", object>;
+  | Fact<"SessionErased", Pick<Session, "author">>;
 
 export const SESSION_EVENT_TYPES = ["ThoughtRecorded", "SessionResumed", "SessionErased"] as const;
 
@@ -33,6 +33,6 @@ export interface CurrentSession {
 }
 
 /** The stream is `client:<MCP session>`, so that erasing a session does not send a client back to an older one. */
-export type ClientEvent = Fact<"ClientSeated", CurrentSession>;
+export type ClientEvent = Fact<"ClientSeated", CurrentSession & Pick<Session, "author">>;
 
 export type ModelsEvent = LibraryEvent | SessionEvent | ClientEvent;

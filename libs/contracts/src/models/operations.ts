@@ -152,9 +152,9 @@ export const thinkingOperations = defineOperations("models", {
     }),
   },
   think_erase: {
-    description: "Destroy a thinking session for good, in the log too.",
+    description: "Destroy a thinking session for good, in the log too: one's own, or for an admin any.",
     kind: "write",
-    scope: "admin",
+    scope: "tokens",
     input: z.object({ id: z.string().max(1000) }),
     output: z.object({ id: z.string(), erased: z.literal(true) }),
   },

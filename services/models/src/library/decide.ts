@@ -79,6 +79,6 @@ function full(kind: string, limit: number): Refusal {
   return refuse(
     "conflict",
     "library_full",
-    `A space holds at most ${limit} ${kind} of its own. Retire one first.`,
+    `A library holds at most ${limit} ${kind} of your own. Retire one first.`,
   );
 }

@@ -1,3 +1,4 @@
+import { OWNER_PERSON } from "@shoal/contracts";
 import type { CurrentSession } from "@shoal/contracts/models/events";
 import type { Command, Db } from "@shoal/event-store";
 import { sql } from "drizzle-orm";
@@ -7,8 +8,9 @@ import { branches, currentSessions, sessions, thoughts } from "./tables.ts";
 
 // Each lookup is a subquery of its own, so that it stays an index probe whatever the statistics say.
 async function loadStates(tx: Db, space: string, targets: readonly Target[]): Promise<ThinkingState[]> {
-  const wanted = targets.map(({ client, sessionId, numbers }, turn) => ({
+  const wanted = targets.map(({ client, sessionId, numbers, author = OWNER_PERSON, anyAuthor }, turn) => ({
     turn,
+    reader: anyAuthor ? undefined : author,
     client,
     sessionId,
     numbers,
@@ -27,12 +29,13 @@ async function loadStates(tx: Db, space: string, targets: readonly Target[]): Pr
             lateral (
               select id from ${thoughts}
               where number_key = s.session_id || ':' || number and space = s.space order by step) t))
-      from ${sessions} s where s.session_id = coalesce("sessionId", current ->> 'sessionId') and s.space = ${space}) as chain
+      from ${sessions} s where s.session_id = coalesce("sessionId", current ->> 'sessionId') and s.space = ${space}
+        and s.author = coalesce(reader, s.author)) as chain
     from (
       select *, (
         select json_build_object('sessionId', session_id, 'finished', finished)
         from ${currentSessions} own where own.client = wanted.client and space = ${space}) as current
-      from json_to_recordset(${JSON.stringify(wanted)}::json) as wanted(turn int, client text, "sessionId" text, numbers int[])
+      from json_to_recordset(${JSON.stringify(wanted)}::json) as wanted(turn int, reader text, client text, "sessionId" text, numbers int[])
       order by turn) placed
     order by turn`);
   return rows.map(({ current, chain }) => ({ current: current ?? undefined, chain: chain ?? undefined }));

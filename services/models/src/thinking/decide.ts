@@ -10,6 +10,10 @@ export type ThinkingEvent = SessionEvent | ClientEvent;
 
 /** What a command is about: the session that it names, else its client's current one. */
 export interface Target {
+  /** The person who asks, unless it is the owner. Another's session is not loaded. */
+  author?: string;
+  /** An admin erases any session that they can name. */
+  anyAuthor?: boolean;
   /** The stream of the MCP client. Plain HTTP callers cannot be told apart, so they have none. */
   client?: string;
   sessionId?: string;
@@ -85,10 +89,13 @@ export function resume(
 
 export function erase(
   { chain }: ThinkingState,
-  { sessionId }: { sessionId: string },
+  { sessionId }: Target & { sessionId: string },
 ): Decision<ThinkingEvent, null> {
   if (!chain) return unknownSession(sessionId);
-  return { events: [{ type: "SessionErased", stream: sessionId, data: {} }], result: null };
+  return {
+    events: [{ type: "SessionErased", stream: sessionId, data: { author: chain.session.author } }],
+    result: null,
+  };
 }
 
 export function unknownSession(id: string): Refusal {
@@ -110,11 +117,12 @@ function continuesCurrent({ current, chain }: ThinkingState, step: Step): boolea
   return Boolean(step.needsMoreThoughts && step.thoughtNumber) && !startsOver;
 }
 
-function openChain({ step, freshId }: Think, at: string): Chain {
+function openChain({ step, freshId, author }: Think, at: string): Chain {
   const [firstLine = ""] = step.thought.trim().split(/[\r\n]/, 1);
   const session: Session = {
     id: freshId,
     title: step.sessionTitle || clip(firstLine, DEFAULT_TITLE_CHARS),
+    author,
     tags: [...new Set(step.sessionTags)],
     thoughtCount: 0,
     branchCount: 0,
@@ -165,9 +173,13 @@ function sessionAfter(session: Session, thought: Thought, branchCount: number): 
   };
 }
 
-function moveClient({ current }: ThinkingState, { client }: Target, next: CurrentSession): ClientEvent[] {
+function moveClient(
+  { current }: ThinkingState,
+  { client, author }: Target,
+  next: CurrentSession,
+): ClientEvent[] {
   const stays = current?.sessionId === next.sessionId && current.finished === next.finished;
-  return client && !stays ? [{ type: "ClientSeated", stream: client, data: next }] : [];
+  return client && !stays ? [{ type: "ClientSeated", stream: client, data: { author, ...next } }] : [];
 }
 
 function noteOn({ step, masked }: Think, stored: Thought): string | undefined {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { hasScope, requireScope } from "@shoal/contracts";
 import { Masker } from "@shoal/contracts/mask";
 import type { thinkingOperations } from "@shoal/contracts/models/operations";
 import type { Thought } from "@shoal/contracts/models/thinking";
@@ -12,7 +13,7 @@ import { searchSessions } from "./search.ts";
 export function thinkingHandlers({
   store,
   database,
-  libraries,
+  libraryOf,
 }: Context): Handlers<typeof thinkingOperations> {
   const { db } = store;
   return {
@@ -24,9 +25,10 @@ export function thinkingHandlers({
         given.sessionTags,
       ] as const);
       const step = { ...given, thought, sessionTitle, sessionTags };
-      if (step.model) (await libraries.current(call.space)).get(step.model);
+      if (step.model) (await libraryOf(call.caller)).get(step.model);
       const command = {
         step,
+        author: call.caller.person,
         client: clientOf(call),
         sessionId: step.sessionId || undefined,
         numbers: [step.revisesThought ?? 0, step.branchFromThought ?? 0].filter(Boolean),
@@ -38,8 +40,8 @@ export function thinkingHandlers({
 
     async think_resume({ sessionId }, call) {
       const client = clientOf(call);
-      await store.execute(resumeSession, { client, sessionId }, call);
-      const { session, thoughts, branches } = await readChain(db, call.space, {
+      await store.execute(resumeSession, { author: call.caller.person, client, sessionId }, call);
+      const { session, thoughts, branches } = await readChain(db, call.caller, {
         sessionId,
         after: "all but the last",
         limit: 1,
@@ -58,8 +60,8 @@ export function thinkingHandlers({
       };
     },
 
-    async think_export({ format, ...request }, { space }) {
-      const page = await readChain(db, space, request);
+    async think_export({ format, ...request }, { caller }) {
+      const page = await readChain(db, caller, request);
       return {
         sessionId: request.sessionId,
         format,
@@ -69,15 +71,21 @@ export function thinkingHandlers({
     },
 
     async think_erase({ id }, call) {
-      await store.execute(eraseSession, { sessionId: id }, call);
+      const { caller } = call;
+      requireScope(caller, "models:write");
+      await store.execute(
+        eraseSession,
+        { author: caller.person, anyAuthor: hasScope(caller, "admin"), sessionId: id },
+        call,
+      );
       return { id, erased: true };
     },
 
-    think_get: (request, { space }) => readChain(db, space, request),
-    think_list: (request, { space }) => listSessions(db, space, request),
+    think_get: (request, { caller }) => readChain(db, caller, request),
+    think_list: (request, { caller }) => listSessions(db, caller, request),
     think_search: async (request, call) => ({
       // Planned for each word anew, since the word decides whether an index is worth it.
-      ...(await searchSessions(database.adHocFor(call), call.space, request)),
+      ...(await searchSessions(database.adHocFor(call), call.caller, request)),
       query: request.query,
     }),
   };

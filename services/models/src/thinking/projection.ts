@@ -1,4 +1,4 @@
-import type { Recorded } from "@shoal/contracts";
+import { OWNER_PERSON, type Recorded } from "@shoal/contracts";
 import type { ModelsEvent } from "@shoal/contracts/models/events";
 import type { Thought } from "@shoal/contracts/models/thinking";
 import { insertInto, isOneOf, type Projection, replacing, type Tx } from "@shoal/event-store";
@@ -27,6 +27,7 @@ function storeSessions(tx: Tx, space: string, events: Events): void {
     ({ position, data: { session, numbering } }) => ({
       space,
       sessionId: session.id,
+      author: session.author ?? OWNER_PERSON,
       position,
       session,
       numbering,
@@ -73,7 +74,8 @@ function storeCurrentSessions(tx: Tx, space: string, events: Events): void {
   const rows = lastOfEachStream(ofType(events, "ClientSeated")).map(({ stream, data }) => ({
     space,
     client: stream,
-    ...data,
+    sessionId: data.sessionId,
+    finished: data.finished,
   }));
   tx.send(
     insertInto(

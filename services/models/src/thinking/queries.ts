@@ -1,7 +1,7 @@
-import { ShoalError } from "@shoal/contracts";
+import { type Caller, personOf, ShoalError } from "@shoal/contracts";
 import type { ChainPage, Session, SessionPage, Thought } from "@shoal/contracts/models/thinking";
 import type { Db } from "@shoal/event-store";
-import { and, arrayOverlaps, desc, eq, sql } from "drizzle-orm";
+import { and, arrayOverlaps, desc, type SQL, sql } from "drizzle-orm";
 import { unknownSession } from "./decide.ts";
 import { branches, sessions, thoughts } from "./tables.ts";
 
@@ -13,6 +13,11 @@ export interface Paging {
   limit: number;
 }
 
+/** For a row of `sessions`. Every read goes through it: only its author sees a session. */
+export function readableBy(reader: Caller): SQL {
+  return sql`space = ${reader.space} and author = ${personOf(reader)}`;
+}
+
 export function pageOf(candidates: Session[], limit: number): SessionPage {
   const page = candidates.slice(0, limit);
   return { sessions: page, count: page.length, hasMore: candidates.length > limit };
@@ -20,13 +25,13 @@ export function pageOf(candidates: Session[], limit: number): SessionPage {
 
 export async function listSessions(
   db: Db,
-  space: string,
+  reader: Caller,
   { tags = [], offset, limit }: Paging & { tags?: string[] },
 ): Promise<SessionPage> {
   const rows = await db
     .select({ session: sessions.session })
     .from(sessions)
-    .where(and(eq(sessions.space, space), tags.length > 0 ? arrayOverlaps(sessions.tags, tags) : undefined))
+    .where(and(readableBy(reader), tags.length > 0 ? arrayOverlaps(sessions.tags, tags) : undefined))
     .orderBy(desc(sessions.position))
     .limit(limit + 1)
     .offset(offset);
@@ -39,7 +44,7 @@ export async function listSessions(
 /** One statement, so the session, its branches and its thoughts are of the same moment. */
 export async function readChain(
   db: Db,
-  space: string,
+  reader: Caller,
   { sessionId, after, limit }: { sessionId: string; after: number | "all but the last"; limit: number },
 ): Promise<ChainPage> {
   const start = typeof after === "number" ? sql`${after}::int` : sql`(s.session ->> 'thoughtCount')::int - 1`;
@@ -61,7 +66,7 @@ export async function readChain(
           from ${thoughts} t
           where t.session_id = s.session_id and t.space = s.space and step > ${start} and step <= ${start} + ${limit}::int) sized
         where bytes_before < ${PAGE_BYTES} order by step)) as page
-    from ${sessions} s where session_id = ${sessionId} and space = ${space}`);
+    from ${sessions} s where session_id = ${sessionId} and ${readableBy(reader)}`);
   if (!row) throw new ShoalError(unknownSession(sessionId).refused);
   const lastStep = row.page.at(-1)?.thought.step ?? row.session.thoughtCount;
   return {

@@ -1,7 +1,8 @@
+import type { Caller } from "@shoal/contracts";
 import type { Session, SessionPage } from "@shoal/contracts/models/thinking";
 import { type Db, isOneOf } from "@shoal/event-store";
-import { and, desc, eq, lt, sql } from "drizzle-orm";
-import { type Paging, pageOf } from "./queries.ts";
+import { and, desc, lt, sql } from "drizzle-orm";
+import { type Paging, pageOf, readableBy } from "./queries.ts";
 import { sessions, thoughts } from "./tables.ts";
 
 /** Sessions are searched a few at a time, so that no statement holds the database for long. */
@@ -22,15 +23,15 @@ export function fold(text: string): string {
 /** Matches parts of words, so it also serves scripts that put no spaces between them. Newest first. */
 export async function searchSessions(
   db: Db,
-  space: string,
+  reader: Caller,
   { query, offset, limit }: Paging & { query: string },
 ): Promise<SessionPage> {
   const words = [...new Set(fold(query).match(/[^\s"]+/g) ?? [query])];
-  const among = await sessionsOfRareWord(db, space, words);
+  const among = await sessionsOfRareWord(db, reader.space, words);
   const found: Session[] = [];
   let before: number | undefined = Number.MAX_SAFE_INTEGER;
   while (before !== undefined && found.length <= offset + limit) {
-    const batch = await searchBefore(db, space, words, { before, among });
+    const batch = await searchBefore(db, reader, words, { before, among });
     found.push(...batch.flatMap(({ match }) => match ?? []));
     before = batch[SESSIONS_AT_A_TIME - 1]?.position;
   }
@@ -52,7 +53,7 @@ async function sessionsOfRareWord(db: Db, space: string, words: string[]): Promi
 
 function searchBefore(
   db: Db,
-  space: string,
+  reader: Caller,
   words: string[],
   { before, among }: { before: number; among?: string[] },
 ): Promise<Candidate[]> {
@@ -60,11 +61,7 @@ function searchBefore(
     .select()
     .from(sessions)
     .where(
-      and(
-        eq(sessions.space, space),
-        lt(sessions.position, before),
-        among && isOneOf(sessions.sessionId, among),
-      ),
+      and(readableBy(reader), lt(sessions.position, before), among && isOneOf(sessions.sessionId, among)),
     )
     .orderBy(desc(sessions.position))
     .limit(SESSIONS_AT_A_TIME);

@@ -1,3 +1,4 @@
+import { OWNER_PERSON } from "@shoal/contracts";
 import type { Numbering } from "@shoal/contracts/models/events";
 import type { Branch, Session, Thought } from "@shoal/contracts/models/thinking";
 import { wholeNumber } from "@shoal/event-store/log/tables";
@@ -15,6 +16,7 @@ export const sessions = schema.table(
   {
     space: space(),
     sessionId: sessionId(),
+    author: text("author").notNull().default(OWNER_PERSON),
     /** Of its latest event. */
     position: wholeNumber("position").notNull(),
     session: json("session").$type<Session>().notNull(),
@@ -24,7 +26,7 @@ export const sessions = schema.table(
   },
   (table) => [
     primaryKey({ columns: [table.sessionId, table.space] }),
-    index("sessions_by_recency").on(table.space, table.position),
+    index("sessions_by_recency").on(table.space, table.author, table.position),
     index("sessions_by_text").using("gin", table.folded.op("gin_trgm_ops")),
   ],
 );
