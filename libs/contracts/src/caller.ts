@@ -54,9 +54,11 @@ function widerUpstreamScopes(scope: string): string[] {
   return whole === scope ? ["upstream:*"] : ["upstream:*", "upstream:*:read", whole];
 }
 
-export function requireScope(caller: Pick<Caller, "scopes">, wanted: string): void {
+export function requireScope(caller: Pick<Caller, "scopes" | "person">, wanted: string): void {
   if (hasScope(caller, wanted)) return;
-  throw failure("forbidden", "insufficient_scope", `This token lacks the scope ${wanted}.`, {
-    required_scope: wanted,
+  // `tokens` is for people. The owner's own tokens get the same rights with `admin`.
+  const lacking = wanted === "tokens" && caller.person === undefined ? "admin" : wanted;
+  throw failure("forbidden", "insufficient_scope", `This token lacks the scope ${lacking}.`, {
+    required_scope: lacking,
   });
 }
