@@ -11,21 +11,22 @@ import { sessionRoutes } from "./console/sign-in.ts";
 import type { Upload, UploadImporter } from "./import/route.ts";
 import { mcpEndpoint } from "./mcp/endpoint.ts";
 import { createHub, type HubOptions } from "./mcp/hub.ts";
+import { type OAuthOptions, oauthRoutes } from "./oauth/routes.ts";
 
 export type { StorageReport, Upload, UploadImporter };
 
-export interface GatewayOptions extends HubOptions {
+export interface GatewayOptions extends HubOptions, OAuthOptions {
   storage?(): StorageReport;
   importUpload: UploadImporter;
   ownerToken: string;
   config: Config;
-  allowedHosts: readonly string[];
 }
 
 /** Builds the gateway. Listening is left to the caller. */
 export function createGateway(options: GatewayOptions): FastifyInstance {
   const app = createHttpServer({ ...options, tenantOf: ({ caller }) => caller?.space ?? "" });
   const hub = createHub(options);
+  const oauth = oauthRoutes(options);
   const overdue = limitStop(app);
   app.addHook("onReady", () => hub.upstreams.start(options.config));
   app.addHook("onClose", () => hub.upstreams.close());
@@ -34,8 +35,10 @@ export function createGateway(options: GatewayOptions): FastifyInstance {
   app.register(metricsRoute(options));
   app.register(consolePage);
   app.register(sessionRoutes(options));
+  app.register(oauth.open);
   app.register(async (guarded) => {
     guard(guarded, options);
+    guarded.register(oauth.guarded);
     guarded.register(mcpEndpoint(hub, overdue));
     guarded.register(apiRoutes(hub, options.importUpload));
   });

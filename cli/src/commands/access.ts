@@ -5,6 +5,7 @@ import { type ClientOptions, clientCommand, collect, command, wholeNumber } from
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 const work = (): Promise<typeof import("../access/manage.ts")> => import("../access/manage.ts");
+const oauthWork = (): Promise<typeof import("../access/oauth.ts")> => import("../access/oauth.ts");
 
 export function accessCommands(program: Command): void {
   const token = command(program, "token", "Make, list and revoke tokens.", "shoal token create laptop");
@@ -37,6 +38,22 @@ export function accessCommands(program: Command): void {
     .addOption(spaceOption())
     .option("--person <name>", "whose, if several people have a token of that name")
     .action(async (name: string, options: PersonOptions) => (await work()).revokeToken(name, options));
+
+  const oauth = command(
+    program,
+    "oauth",
+    "Let clients such as ChatGPT sign in with OAuth.",
+    "shoal oauth on",
+  );
+  clientCommand(oauth, "on", "As the owner, let clients ask people for access.", "shoal oauth on").action(
+    async (options: ClientOptions) => (await oauthWork()).switchOAuth(true, options),
+  );
+  clientCommand(oauth, "off", "As the owner, admit no new clients.", "shoal oauth off").action(
+    async (options: ClientOptions) => (await oauthWork()).switchOAuth(false, options),
+  );
+  clientCommand(oauth, "list", "List the clients that have signed in. Each is a token.", "shoal oauth list")
+    .addOption(spaceOption())
+    .action(async (options: SpaceOptions) => (await oauthWork()).listGrants(options));
 
   const space = command(program, "space", "Make and list spaces, as the owner.", "shoal space create acme");
   clientCommand(space, "create <name>", "Make a space.", "shoal space create acme").action(

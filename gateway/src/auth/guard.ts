@@ -1,10 +1,12 @@
 import { type Bus, busClient } from "@shoal/bus";
 import type { Config } from "@shoal/config";
-import { OWNER, systemCaller } from "@shoal/contracts";
+import { failure, OWNER, ShoalError, systemCaller } from "@shoal/contracts";
+import { ownOrigin } from "@shoal/service/http/hosts";
 import { bearerToken } from "@shoal/service/http/server";
 import type { Logger } from "@shoal/service/logger";
 import type { FastifyInstance } from "fastify";
 import { ConsoleSessions } from "../console/sessions.ts";
+import { challengeFor } from "../oauth/discovery.ts";
 import { AuditTrail } from "./audit.ts";
 import { authenticator } from "./authenticate.ts";
 import { callName } from "./call-name.ts";
@@ -15,6 +17,8 @@ declare module "fastify" {
   interface FastifyRequest {
     /** Tells the audit trail of a failure that is answered, not thrown, such as a tool's. Repeated calls count once. */
     noteFailure?: () => void;
+    /** Whether its token is an OAuth access token. */
+    viaOAuth: boolean;
   }
 }
 
@@ -26,6 +30,7 @@ interface GuardOptions {
   config: Config;
   secret: string;
   ownerToken: string;
+  allowedHosts: readonly string[];
 }
 
 /** Makes every route of `app` want a token, keep to the token's rate, and show in the audit trail. */
@@ -35,16 +40,22 @@ export function guard(app: FastifyInstance, options: GuardOptions): void {
   const rateLimit = new RateLimit(options.config.access.callsPerSecond);
   const streams = new OpenStreams(authenticate);
   const trail = auditTrail(app, options);
+  const originOf = ownOrigin(options.allowedHosts);
 
   app.decorateRequest("caller");
+  app.decorateRequest("viaOAuth", false);
   app.decorateRequest("noteFailure");
   // The token is checked before the body is read, so an unauthenticated request costs no parsing.
   app.addHook("onRequest", async (request, reply) => {
     const session = sessions.tokenOf(request);
     const token = session ? await session : bearerToken(request);
-    const { caller, stored } = await authenticate(token);
+    const { caller, kind } = await authenticate(token);
     request.caller = caller;
-    if (stored || caller.callsPerSecond) rateLimit.spend(caller, performance.now());
+    request.viaOAuth = kind === "oauth";
+    // Its audience is the MCP endpoint.
+    if (request.viaOAuth && request.routeOptions.url !== "/mcp")
+      throw failure("unauthenticated", "invalid_token", "An OAuth access token works only on /mcp.");
+    if (kind !== "local" || caller.callsPerSecond) rateLimit.spend(caller, performance.now());
     const isStream = request.method === "GET" || request.headers["mcp-method"] === "subscriptions/listen";
     if (isStream && caller !== OWNER) streams.watch(reply.raw, token);
   });
@@ -59,6 +70,11 @@ export function guard(app: FastifyInstance, options: GuardOptions): void {
     if (noteFailure) noteFailure();
     else if (caller) trail.fail(trail.count(caller, "(refused)", Date.now()));
     done();
+  });
+  app.addHook("onError", async (request, reply, error) => {
+    if (request.routeOptions.url !== "/mcp" || !(error instanceof ShoalError)) return;
+    const challenge = challengeFor(error.problem, originOf(request), request.caller);
+    if (challenge) reply.header("www-authenticate", challenge);
   });
 }
 

@@ -9,7 +9,10 @@ export class RateLimit {
 
   constructor(private readonly defaultRate: number) {}
 
-  spend({ tokenId, callsPerSecond: rate = this.defaultRate }: Caller, now: number): void {
+  spend(
+    { tokenId, callsPerSecond: rate = this.defaultRate }: Pick<Caller, "tokenId" | "callsPerSecond">,
+    now: number,
+  ): void {
     const capacity = rate * BURST_SECONDS;
     const { credit, at } = this.#buckets.get(tokenId) ?? { credit: capacity, at: now };
     const available = Math.min(capacity, credit + ((now - at) / 1000) * rate);

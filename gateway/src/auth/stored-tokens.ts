@@ -7,8 +7,8 @@ import { LRUCache } from "lru-cache";
 export const LEASE_MS = 700;
 
 /**
- * The access service's tokens. One that was looked up holds for as long as its space's log stands still.
- * A notice says at once that the log has moved; if it is lost, the lease on the position runs out.
+ * Caches the access service's tokens. Revoking one appends to its space's log, so a cached token is valid for as long as
+ * the log's position is unchanged. A notice reports a change at once; if it is lost, the lease on the position runs out.
  */
 export class StoredTokens {
   readonly #found = new LRUCache<string, { caller: Caller; position: number }>({ max: 10_000 });
@@ -22,11 +22,12 @@ export class StoredTokens {
     return this.#found.has(token);
   }
 
-  async callerOf(token: string): Promise<Caller | undefined> {
+  /** `key` is what the token is stored under, if that is not its hash. */
+  async callerOf(token: string, key?: string): Promise<Caller | undefined> {
     const known = this.#found.get(token);
     if (known && known.position === (await this.positionOf(known.caller.space))) return known.caller;
     const call = busClient(this.bus, systemCaller(OWNER.space));
-    const { found } = await call("access_lookup", { hash: hashToken(token) });
+    const { found } = await call("access_lookup", { hash: key ?? hashToken(token) });
     if (found) this.#found.set(token, found);
     else this.#found.delete(token);
     return found?.caller;

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import fastifyStatic from "@fastify/static";
 import { CONSOLE_PAGES } from "@shoal/contracts/console";
+import { AUTHORIZE_PATH } from "@shoal/contracts/oauth";
 import type { FastifyInstance } from "fastify";
 
 const FOLDER = fileURLToPath(new URL("../../../dist/console", import.meta.url));
@@ -39,4 +40,8 @@ export async function consolePage(app: FastifyInstance): Promise<void> {
     index: false,
   });
   for (const path of CONSOLE_PAGES) app.get(path, (_request, reply) => reply.sendFile("index.html"));
+  // A hosted client opens the consent page in a pop-up, and must stay in touch with it to learn the outcome.
+  app.get(AUTHORIZE_PATH, (_request, reply) =>
+    reply.header("cross-origin-opener-policy", "unsafe-none").sendFile("index.html"),
+  );
 }

@@ -14,6 +14,7 @@ import { rounded } from "@shoal/mcp-transport/exact-json";
 import { problemOf } from "@shoal/service/http/server";
 import type { z } from "zod";
 import { clientFor } from "../context.ts";
+import { throwIfStepUpHelps } from "../oauth/discovery.ts";
 import { type Fields, type Outcome, RPC_ERROR, RpcFailure, refusal } from "../protocol/json-rpc.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { complete } from "./completion.ts";
@@ -58,6 +59,7 @@ export function method<Schema extends (typeof ClientRequestSchema.options)[numbe
       return { result: await handle(context, (data as z.output<Schema>).params) };
     } catch (thrown) {
       if (thrown instanceof RpcFailure) return refusal(thrown.code, thrown.message, thrown.data);
+      throwIfStepUpHelps(request, thrown);
       const problem = problemOf(thrown, request.id, hub.logger);
       return refusal(RPC_CODES[problem.kind] ?? RPC_ERROR.internal, problem.message);
     }

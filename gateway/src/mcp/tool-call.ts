@@ -5,6 +5,7 @@ import { mayHoldLongNumber, rounded } from "@shoal/mcp-transport/exact-json";
 import { problemOf } from "@shoal/service/http/server";
 import { errorResult, type ToolResult, textResult } from "@shoal/surfaces";
 import { clientFor } from "../context.ts";
+import { throwIfStepUpHelps } from "../oauth/discovery.ts";
 import { type Fields, metaOf, type Outcome, RPC_ERROR } from "../protocol/json-rpc.ts";
 import type { Mounted } from "../upstream/directory.ts";
 import { scopeOf } from "./catalogue.ts";
@@ -50,6 +51,7 @@ async function callTool(hub: Hub, exchange: Exchange, { name, arguments: given }
       ? callOwn(hub, exchange, found, args)
       : callMounted(hub, exchange, found, args));
   } catch (error) {
+    throwIfStepUpHelps(request, error);
     request.noteFailure?.();
     const problem = problemOf(error, request.id, hub.logger);
     const result = "tool" in found ? found.tool.fail(problem) : errorResult(problem.message);

@@ -1,4 +1,5 @@
 import type { Fact } from "@shoal/contracts";
+import type { Consent } from "@shoal/contracts/access/oauth";
 import type { EventTypes } from "@shoal/event-store";
 
 /** What a token may do. A limit that is absent does not apply. */
@@ -26,7 +27,12 @@ export type AccessEvent =
   /** It replaces the person's earlier invitation, and ends if the token that made it is revoked. */
   | Fact<"PersonInvited", Invitation>
   | Fact<"InvitationAccepted", { person: string }>
-  | Fact<"PersonRemoved", { person: string }>;
+  | Fact<"PersonRemoved", { person: string }>
+  | Fact<"OAuthSwitched", { enabled: boolean }>
+  /** It follows the `TokenCreated` of its stream, and makes that token an OAuth grant. */
+  | Fact<"GrantConsented", Consent>
+  | Fact<"GrantRedeemed", { familyHash: string }>
+  | Fact<"GrantRefreshed", { generation: number }>;
 
 export const eventTypes: EventTypes<AccessEvent> = {
   SpaceCreated: {},
@@ -35,4 +41,8 @@ export const eventTypes: EventTypes<AccessEvent> = {
   PersonInvited: {},
   InvitationAccepted: { outlastsRestore: true },
   PersonRemoved: { outlastsRestore: true },
+  OAuthSwitched: { outlastsRestore: true },
+  GrantConsented: {},
+  GrantRedeemed: {},
+  GrantRefreshed: {},
 };

@@ -7,6 +7,8 @@ import { tallies } from "./audit/tables.ts";
 import { eventTypes } from "./events.ts";
 import { linkHandlers } from "./links/handlers.ts";
 import { links } from "./links/tables.ts";
+import { oauthHandlers, revokeLapsedGrants } from "./oauth/handlers.ts";
+import { oauthProjection } from "./oauth/projection.ts";
 import { peopleHandlers } from "./people/handlers.ts";
 import { peopleProjection } from "./people/projection.ts";
 import { spaceHandlers } from "./spaces/handlers.ts";
@@ -19,7 +21,7 @@ export const access = defineService({
   operations: accessOperations,
   migrations: new URL("../migrations", import.meta.url),
   events: eventTypes,
-  projections: [spaceProjection, tokenProjection, peopleProjection],
+  projections: [spaceProjection, tokenProjection, peopleProjection, oauthProjection],
   sideTables: [{ table: tallies, backedUp: true }, { table: links }],
 
   start(context) {
@@ -27,11 +29,13 @@ export const access = defineService({
     every(HOUR_MS, async () =>
       dropTalliesBefore(database, (await store.expiryTime()) - config.access.auditDays * DAY_MS),
     );
+    every(HOUR_MS, () => revokeLapsedGrants(context));
     return {
       handlers: {
         ...spaceHandlers(context),
         ...tokenHandlers(context),
         ...peopleHandlers(context),
+        ...oauthHandlers(context),
         ...auditHandlers(context),
         ...linkHandlers(context),
       },

@@ -177,6 +177,7 @@ export function variablesFor({ conversation }: Ids): Record<string, string> {
 /** Reads that show nothing that `fill` wrote, even in its own space. Every other read must. */
 export const IMPERSONAL = [
   /_projections$/,
+  /^(access_oauth_status|access_grant_list)$/,
   /^(memory_validate|memory_stats|memory_versions|memory_embeddings_status|access_whoami|access_audit)$/,
   /^memory:\/\/conversation\/example$/,
 ];

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineOperations } from "../operation.ts";
 import { newToken, personName, scopes, space, spaceName, time, token, tokenName } from "./fields.ts";
+import { oauthDeclarations } from "./oauth.ts";
 import { peopleDeclarations } from "./people.ts";
 
 const TEN_YEARS_SECONDS = 10 * 366 * 24 * 3600;
@@ -30,6 +31,7 @@ const tallies = z.object({ tallies: z.array(tally) });
 // Strict inputs: a misspelt `scopes` or `space` must not fall back on a wider default.
 export const accessOperations = defineOperations("access", {
   ...peopleDeclarations,
+  ...oauthDeclarations,
   access_whoami: {
     description: "Describe the calling token.",
     kind: "read",

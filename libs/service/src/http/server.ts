@@ -82,7 +82,8 @@ export function errorHandler(
       shape(problem);
     // Fastify would close the connection, and a client that is still sending would miss the reason.
     if (problem.kind === "too_large") reply.removeHeader("connection");
-    if (problem.kind === "unauthenticated") reply.header("www-authenticate", 'Bearer realm="shoal"');
+    if (problem.kind === "unauthenticated" && !reply.hasHeader("www-authenticate"))
+      reply.header("www-authenticate", 'Bearer realm="shoal"');
     if (problem.kind === "busy")
       reply.header("retry-after", String(problem.details?.retry_after_seconds ?? 1));
     return reply.code(status).send(body);

@@ -38,7 +38,7 @@ async function namedTokens(db: Db, space: string, condition: SQL | undefined): P
   return rows.map(({ id, name, person }) => ({ id, name, person: person ?? undefined }));
 }
 
-function heldBy(person: string): SQL {
+export function heldBy(person: string): SQL {
   return person === OWNER_PERSON ? isNull(tokens.person) : eq(tokens.person, person);
 }
 
