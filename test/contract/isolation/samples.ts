@@ -131,6 +131,7 @@ export function requestsFor({
     swarm_broadcast: { message: KEY },
     swarm_join: { name: KEY },
     swarm_post_task: { title: KEY, parent: task },
+    swarm_task: { task_id: task },
     swarm_claim_task: { task_id: task },
     swarm_complete_task: asMember,
     swarm_release_task: asMember,

@@ -216,6 +216,7 @@ export function casesFor(
       tool: ["zoea_broadcast", (input) => input, "sent"],
     },
     swarm_post_task: { input: (n) => ({ title: `t${n}` }), expects: "open", tool: as("zoea_tasks", "post") },
+    swarm_task: { input: task, expects: "related" },
     swarm_claim_task: { input: task, expects: "claimed", tool: as("zoea_tasks", "claim") },
     swarm_complete_task: { input: claimed, expects: "done", tool: as("zoea_tasks", "complete") },
     swarm_release_task: { input: claimed, expects: "open", tool: as("zoea_tasks", "release") },

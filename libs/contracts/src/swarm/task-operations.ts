@@ -36,6 +36,23 @@ const task = z.object({
     .describe("Of the dependencies and children that are done. Given by a claim, and for one task alone"),
 });
 
+const taskDetails = task.omit({ results: true }).extend({
+  held_call: z
+    .boolean()
+    .optional()
+    .describe("It is a gate that holds a tool call, whose arguments are its brief"),
+  created_at: time,
+  notes: z.array(
+    z.object({ kind: z.enum(["brief", "comment", "result"]), by: z.string(), at: time, text: z.string() }),
+  ),
+  related: z.array(
+    task
+      .pick({ id: true, title: true, status: true })
+      .extend({ relation: z.enum(["parent", "child", "dependency", "dependent"]) }),
+  ),
+  more_related: z.boolean().describe("A relation has more than the 100 tasks that are listed"),
+});
+
 const taskId = label.toLowerCase();
 const taskIds = z.array(taskId).max(100);
 const title = prose(500);
@@ -88,6 +105,7 @@ export const portableTask = z.object({
 });
 
 export type TaskView = z.output<typeof task>;
+export type TaskDetails = z.output<typeof taskDetails>;
 export type PortableTask = z.output<typeof portableTask>;
 
 export const taskOperations = {
@@ -129,6 +147,12 @@ export const taskOperations = {
       ...asMember,
     }),
     output: z.object({ tasks: z.array(task), more: z.boolean(), ...toMember }),
+  },
+  swarm_task: {
+    description: "One task with all its notes, and the tasks that it waits for or that wait for it.",
+    kind: "read",
+    input: z.object(whichTask),
+    output: taskDetails,
   },
   swarm_claim_task: {
     description:

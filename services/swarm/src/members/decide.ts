@@ -206,7 +206,7 @@ export function decideStart(mysis: Mysis, spentBySwarm: Budget, budgets: Budgets
 
 export function decideStop(mysis: Mysis): MemberDecision {
   // Stopping one that a budget parked keeps a renewal from starting it.
-  if (mysis.state === "errored" || (mysis.state === "stopped" && !mysis.reason)) return changed(mysis);
+  if (mysis.state === "stopped" && !mysis.reason) return changed(mysis);
   return changed(mysis, ...cancelOpenCalls(mysis), fact("MysisStopped", mysis.id, {}));
 }
 

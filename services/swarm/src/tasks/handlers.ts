@@ -10,6 +10,7 @@ import { Clearance } from "../members/clearance.ts";
 import type { Identity } from "../members/identities.ts";
 import { change, claim, edit, post } from "./commands.ts";
 import { type TaskCommand, unknownTask, type Verb } from "./decide.ts";
+import { detailsOf } from "./details.ts";
 import type { EditTask } from "./plan.ts";
 import { groundworkOf, listTasks, resolveTaskId, tasksById } from "./queries.ts";
 import { newTaskId } from "./task.ts";
@@ -17,6 +18,7 @@ import { NOTES_CHARS, summaryOf, unlessEmpty, viewOf } from "./view.ts";
 
 type Names =
   | "list_tasks"
+  | "task"
   | "approve"
   | "refuse"
   | `${"post" | "edit" | "assign" | "claim" | Exclude<Verb, "approve" | "refuse">}_task`;
@@ -144,6 +146,12 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
         return { tasks, more: rows.length > limit };
       },
     ),
+
+    async swarm_task({ task_id }, call) {
+      const clearance = await Clearance.of(store.db, call.caller);
+      const id = await idOf(task_id, call, { clearance });
+      return detailsOf(store.db, call.space, id, { clearance, reveal: revealFor(call, secret) });
+    },
 
     swarm_claim_task: identities.writing(
       async ({ task_id, lease_seconds, repo, labels, notes }, call, identity) => {

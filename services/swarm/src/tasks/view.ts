@@ -32,6 +32,10 @@ export function summaryOf(
   };
 }
 
+export function statusOf(task: Task, now: number): TaskView["status"] {
+  return task.outcome ?? (holderOf(task, now) ? "claimed" : "open");
+}
+
 export function viewOf(
   task: BoardTask,
   clearance: Clearance,
@@ -39,9 +43,9 @@ export function viewOf(
   reveal: Reveal,
   now = Date.now(),
 ): TaskView {
-  const { id, title, priority, repo, parent, dependsOn, outcome, gate, assignee, labels, notBefore } = task;
+  const { id, title, priority, repo, parent, dependsOn, gate, assignee, labels, notBefore } = task;
   const holder = holderOf(task, now);
-  const status = outcome ?? (holder ? "claimed" : "open");
+  const status = statusOf(task, now);
   const all = readableNotes(task, clearance);
   const shown = all.toSpliced(1, Math.max(0, all.length - MAX_NOTES_SHOWN));
   const texts = fitted(
@@ -69,7 +73,7 @@ export function viewOf(
 }
 
 /** Shares `maxChars` among the texts. What a short one leaves goes to the longer ones. */
-function fitted(texts: readonly string[], maxChars: number): string[] {
+export function fitted(texts: readonly string[], maxChars: number): string[] {
   const result = [...texts];
   const shortestFirst = [...texts.entries()].sort(([, a], [, b]) => a.length - b.length);
   let left = maxChars;

@@ -9,8 +9,8 @@ import { masked, type Reveal, revealFor } from "../credentials.ts";
 import { Clearance, refuseUnlessCovered } from "../members/clearance.ts";
 import { unknownMember } from "../members/decide.ts";
 import { isCommanderToken } from "../members/identities.ts";
-import { nameKey } from "../members/member.ts";
-import { membersNamed } from "../members/queries.ts";
+import { isMysis, nameKey } from "../members/member.ts";
+import { membersById, membersNamed } from "../members/queries.ts";
 import { TOPICS } from "../wakeups.ts";
 import { firstWithin } from "./entry.ts";
 import { type NamedEntry, readEntries } from "./queries.ts";
@@ -45,10 +45,23 @@ export function transcriptHandlers({
       { space, signal, caller },
     ) {
       const member = mysis && (await readableId(mysis, caller));
+      const [known] = member ? await membersById(db, space, [member]) : [];
+      // What a mysis says is in its replies. An outside member speaks only by messages.
+      const withSent = known && !isMysis(known);
       const maxChars = Math.floor(MAX_PAGE_CHARS / limit);
       const clearance = await Clearance.of(db, caller);
       const except = isCommanderToken(caller) ? undefined : COMMANDER;
-      const range = { member, except, clearance, kinds: KINDS, after, before, limit: limit + 1, maxChars };
+      const range = {
+        member,
+        withSent,
+        except,
+        clearance,
+        kinds: KINDS,
+        after,
+        before,
+        limit: limit + 1,
+        maxChars,
+      };
       const rows = await wakeups.waitFor({ topics: [TOPICS.log(space)], seconds, signal }, () =>
         readEntries(db, space, range),
       );

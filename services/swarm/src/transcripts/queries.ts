@@ -4,10 +4,12 @@ import { and, count, eq, gt, lte, max, sql } from "drizzle-orm";
 import { type Clearance, columnCovers, WITHHELD } from "../members/clearance.ts";
 import { members } from "../members/tables.ts";
 import type { TranscriptEntry } from "./entry.ts";
-import { broadcasts, entries } from "./tables.ts";
+import { broadcasts, entries, SENDER } from "./tables.ts";
 
 export interface EntryRange {
   member?: string;
+  /** Adds the messages that `member` sent, which are stored with their recipients. */
+  withSent?: boolean;
   inbox?: string;
   /** A member whose entries are left out. */
   except?: string;
@@ -26,10 +28,11 @@ export type NamedEntry = TranscriptEntry & { name: string; cut: boolean };
 
 /** In the order of reading: away from `after`, or else newest first. */
 export async function readEntries(db: Db, space: string, range: EntryRange): Promise<NamedEntry[]> {
-  const { member, inbox, except, clearance, kinds, after, before, limit, maxChars } = range;
+  const { member, withSent, inbox, except, clearance, kinds, after, before, limit, maxChars } = range;
+  const orSent = withSent ? sql`or kind = 'message' and ${SENDER} = ${member}` : undefined;
   const wanted = and(
     sql`space = ${space}`,
-    member === undefined ? undefined : sql`member = ${member}`,
+    member === undefined ? undefined : sql`(member = ${member} ${orSent})`,
     inbox === undefined ? undefined : sql`inbox = ${inbox}`,
     except === undefined ? undefined : sql`member <> ${except}`,
     clearance?.readableIn(entries.member),

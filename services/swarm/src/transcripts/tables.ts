@@ -29,6 +29,9 @@ export function withoutSeals(text: SQLWrapper): SQL {
 /** The entries that are searched. A prompt only repeats its messages. */
 export const SEARCHED = sql`kind in ('message', 'reply', 'result')`;
 
+/** Who sent a message. Queries repeat it word for word, since an index holds it. */
+export const SENDER = sql`(details -> 'from' ->> 'id')`;
+
 function trigramIndex(name: string, column: "content" | "reasoning") {
   return index(name).using("gin", sql`(${withoutSeals(sql.raw(column))}) gin_trgm_ops`);
 }
@@ -55,6 +58,7 @@ export const entries = schema.table(
     primaryKey({ columns: [table.space, table.position] }),
     index("entries_by_member").on(table.space, table.member, table.position),
     index("entries_by_inbox").on(table.space, table.inbox, table.position).where(sql`inbox is not null`),
+    index("entries_by_sender").on(table.space, SENDER, table.position).where(sql`kind = 'message'`),
     trigramIndex("entries_by_content", "content").where(SEARCHED),
     trigramIndex("entries_by_reasoning", "reasoning").where(sql`reasoning is not null`),
   ],

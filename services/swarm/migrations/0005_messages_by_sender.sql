@@ -1,0 +1,1 @@
+CREATE INDEX "entries_by_sender" ON "swarm"."entries" USING btree ("space",(details -> 'from' ->> 'id'),"position") WHERE kind = 'message';
