@@ -1,9 +1,10 @@
-import { renameSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
 import { follow, followedFor, unfollow } from "../../cli/src/import/watch/followed.ts";
 import { Follower } from "../../cli/src/import/watch/follower.ts";
+import { jobs } from "../../cli/src/import/watch/jobs.ts";
 import { writeFiles } from "../support/histories.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { newUser } from "../support/user.ts";
@@ -18,14 +19,14 @@ function following(files: Record<string, string>, options = {}, paths = ["."]) {
     link.calls.push([name, input]);
     return link.isDown ? Promise.reject(new Error("down")) : user.api(name, input);
   };
-  const outlet = { connect: async () => call, warn() {}, announce() {} };
+  const outlet = { run: (name, job) => jobs[name](call, structuredClone(job)), warn() {}, announce() {} };
   const follower = new Follower(
-    paths.map((path) => join(root, path)),
+    paths.map((path) => [join(root, path)]),
     { data: scratch.path, watch: true, ...options },
     outlet,
   );
   onTestFinished(() => {
-    follower.reset();
+    follower.close();
     vi.unstubAllEnvs();
     scratch.remove();
   });
@@ -72,6 +73,29 @@ test("a followed vault sends only what an edit touches, and keeps up with rename
   renameSync(root, `${root}-away`);
   await setTimeout(150);
   await finds("", ["Moved/C.md", "Sub/New.md"]);
+}, 60_000);
+
+test("a note that is renamed and edited keeps its history, and its referrers follow", async () => {
+  const { user, root, finds } = following({ "A.md": "n:: 1", "B.md": "to:: [[Z]]" });
+  await finds("", ["A.md", "B.md"]);
+  renameSync(join(root, "A.md"), join(root, "Z.md"));
+  writeFiles(root, { "Z.md": "n:: 2" });
+  await finds("where to.n = 2", ["B.md"]);
+  expect((await user.api("query_node", { nodeId: "Z.md", history: true })).history).toHaveLength(2);
+
+  writeFiles(root, { "C.md": "N:: 2", "D.md": "N:: 2" });
+  await finds("where N = 2", ["C.md", "D.md", "Z.md"]);
+}, 60_000);
+
+test("a mount point whose drive is away deletes nothing, and a folder that was emptied does", async () => {
+  const { root, finds } = following({ "A.md": "a", "Drive/B.md": "b", "Inbox/C.md": "c" });
+  await finds("", ["A.md", "Drive/B.md", "Inbox/C.md"]);
+  rmSync(join(root, "Inbox/C.md"));
+  await finds("", ["A.md", "Drive/B.md"]);
+  renameSync(join(root, "Drive"), `${root}-drive`);
+  mkdirSync(join(root, "Drive"));
+  writeFiles(root, { "D.md": "d" });
+  await finds("", ["A.md", "D.md", "Drive/B.md"]);
 }, 60_000);
 
 test("followed tables are read together, so a change to one deletes nothing of another", async () => {

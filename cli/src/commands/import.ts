@@ -35,7 +35,9 @@ export function importCommands(program: Command): void {
     .addOption(new Option("--decimal <sign>", "how to read 1,234 and 1.234").choices(["point", "comma"]))
     .option("--encoding <name>", "of tables and notes, if it is not found, such as windows-1250")
     .addOption(configOption())
-    .action(async (paths: string[], options: ImportOptions, command: Command) => {
+    .addOption(new Option("--watch-jobs", "run the imports of the watcher that started this").hideHelp())
+    .action(async (paths: string[], options: ImportOptions & { watchJobs?: true }, command: Command) => {
+      if (options.watchJobs) return (await import("../import/watch/job-process.ts")).serveJobs();
       if (paths.length === 0 && !options.local) command.error("error: give a file or folder, or --local");
       await (await import("../import/run.ts")).runImport(paths, options);
     });

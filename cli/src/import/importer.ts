@@ -61,7 +61,7 @@ export class Importer {
       // Exports and clients' folders hold Markdown too, which is no one's notes.
       const isVault =
         !this.holdsData || Boolean(this.settings.workspace) || existsSync(join(root, ".obsidian"));
-      this.sources.endFolder(root, isVault);
+      await this.sources.endFolder(root, isVault);
     }
     await this.settings.destination.flush();
     for (const { source, origin } of this.sources.all())
@@ -176,7 +176,7 @@ export class Importer {
   }
 
   private admitsRecords({ path }: InputFile): boolean {
-    if (this.settings.watch && !this.settings.vaults)
+    if (this.settings.watch && !this.settings.following)
       this.report.leaveOut("not a conversation; to follow notes or tables, name their path");
     else if (!this.settings.rules.admits([path])) this.report.leaveOut(EXCLUDED);
     else return true;

@@ -10,7 +10,7 @@ import { Repositories } from "./repositories.ts";
 import { importConfigOf } from "./saved-rules.ts";
 import { stateFile } from "./state.ts";
 
-interface RunOptions extends Partial<ImportOptions>, Pick<ImportSettings, "only" | "vaults"> {
+interface RunOptions extends Partial<ImportOptions>, Pick<ImportSettings, "only" | "following"> {
   sent?: Sent;
   /** In a dry run, it takes the server's place. */
   counter?: Destination;
@@ -34,7 +34,8 @@ export async function importListings(
 
   // Loading the readers takes longer than all the rest of an import that finds nothing new.
   const isAllKnown =
-    listings.every(({ root, faults }) => faults.length === 0 && !options.vaults?.has(root)) &&
+    !options.following?.known &&
+    listings.every(({ faults }) => faults.length === 0) &&
     files.every((file) => ledger?.covers(file));
   if (isAllKnown) for (const file of files) ledger?.replay(file, report);
   else {

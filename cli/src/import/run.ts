@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Client } from "@shoal/contracts/client";
 import { failure } from "@shoal/contracts/problem";
-import { type Listing, list } from "@shoal/importers/files/walk";
+import type { Listing } from "@shoal/importers/files/walk";
 import { Report } from "@shoal/importers/report";
 import { connect } from "../client/connect.ts";
 import type { ClientOptions } from "../commands/declare.ts";
@@ -10,6 +10,7 @@ import { columns } from "../terminal/columns.ts";
 import { print, printable } from "../terminal/output.ts";
 import type { Destination, Tally } from "./destination.ts";
 import { importListings } from "./listings.ts";
+import { listNamed } from "./mount-points.ts";
 import { checkOptions, type ImportOptions } from "./options.ts";
 import { progressBar } from "./progress.ts";
 
@@ -23,7 +24,8 @@ export async function runImport(paths: string[], options: ImportOptions): Promis
   if (options.watch) return (await import("./watch/watch.ts")).watch(roots, options);
 
   const registry = options.local ? await import("@shoal/importers/registry") : undefined;
-  const listings = [...roots.map((root) => list(root)), ...(registry?.listLocal() ?? [])];
+  const named = await listNamed(roots, options.dryRun);
+  const listings = [...named, ...(registry?.listLocal() ?? [])];
   const report = new Report();
   const counter = options.dryRun ? (await import("./destination.ts")).dryRun(report) : undefined;
   await importOnce(listings, counter, report, options);

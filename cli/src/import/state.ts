@@ -3,7 +3,7 @@ import { stateFolder } from "../local/files.ts";
 import { contentOf } from "../remote.ts";
 
 /** What imports on this machine have learnt. It holds paths and names, and no text of a conversation. */
-export function stateFile(name: "followed" | "ledger" | "repositories" | "rules"): string {
+export function stateFile(name: "folders" | "followed" | "ledger" | "repositories" | "rules"): string {
   return join(stateFolder(), "import", `${name}.json`);
 }
 

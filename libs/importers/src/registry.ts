@@ -1,6 +1,6 @@
 // Every format that `shoal import` knows, and where on this machine its client keeps it.
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Format, TextFormat } from "./conversations/format.ts";
 import { aider } from "./conversations/formats/aider.ts";
 import { chatgpt } from "./conversations/formats/chatgpt.ts";
@@ -17,7 +17,7 @@ import { shoal } from "./conversations/formats/shoal.ts";
 import { specstory } from "./conversations/formats/specstory.ts";
 import type { InputFile } from "./files/input-file.ts";
 import { isSqlite } from "./files/sqlite.ts";
-import { type Listing, listMatching } from "./files/walk.ts";
+import { type Listing, list, matching } from "./files/walk.ts";
 import { isZip, withZip } from "./files/zip.ts";
 
 /** A file that holds other files. */
@@ -34,7 +34,7 @@ interface Entry {
   text?: TextFormat;
   container?: Container;
   /** The client's folders, each with the paths in it that are transcripts or lead to them. */
-  local?(env: NodeJS.ProcessEnv): [folder: string, wanted: RegExp][];
+  local?(env: NodeJS.ProcessEnv): LocalFolder[];
 }
 
 const home = (...steps: string[]): string => join(homedir(), ...steps);
@@ -121,9 +121,16 @@ export function formatOf(value: unknown): Format | undefined {
 
 /** The transcripts of the coding clients on this machine. A client that is not installed has none. */
 export function listLocal(isWanted = (_folder: string): boolean => true): Listing[] {
-  return REGISTRY.flatMap(({ local }) => local?.(process.env) ?? [])
+  return localFolders()
     .filter(([folder]) => isWanted(folder))
-    .map(([folder, wanted]) => listMatching(folder, wanted));
+    .map(([folder, wanted]) => list(folder, matching(folder, wanted)));
+}
+
+export type LocalFolder = [folder: string, wanted: RegExp];
+
+export function localFolders(): LocalFolder[] {
+  const all = REGISTRY.flatMap(({ local }) => local?.(process.env) ?? []);
+  return all.map(([folder, wanted]) => [resolve(folder), wanted]);
 }
 
 /** Where VS Code and its relatives let extensions keep their data. */

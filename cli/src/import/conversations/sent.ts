@@ -20,7 +20,10 @@ export function threadKeyOf(item: ImportItem): string | undefined {
 export function noteSent(sent: Sent, item: ImportItem, cursor: string): void {
   const { messages = [], steps = [] } = item as Lists;
   const counts = { messages: messages.length, steps: Math.max(0, steps.length - UNSETTLED_STEPS) };
-  sent.set(threadKeyOf(item) as string, { cursor, ...counts, digest: digestOfStart(item, counts) });
+  const key = threadKeyOf(item) as string;
+  // The latest comes last.
+  sent.delete(key);
+  sent.set(key, { cursor, ...counts, digest: digestOfStart(item, counts) });
 }
 
 /** What the item has gained since it was sent. Nothing if it was not, or if anything before that has changed. */

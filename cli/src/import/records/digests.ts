@@ -3,12 +3,10 @@
 import { hash } from "node:crypto";
 import { failure } from "@shoal/contracts/problem";
 import { tagDefinitionId } from "@shoal/contracts/queries/records";
-import type { Source, SourceRecord } from "@shoal/contracts/queries/source";
+import type { Source } from "@shoal/contracts/queries/source";
 
 const DIGEST_CHARS = 16;
 const MARK_CHARS = 4;
-
-type Identity = Pick<SourceRecord, "id" | "fingerprint">;
 
 export function digestOf(text: string): string {
   return hash("sha256", text, "base64url").slice(0, DIGEST_CHARS);
@@ -26,36 +24,8 @@ export function withFingerprint(digest: string, fingerprint: string | undefined)
   return fingerprint ? `${digest}:${fingerprint}` : digest;
 }
 
-/**
- * New id -> former id. A record was renamed if it is new, one that has gone had its fingerprint, and no other
- * that came or went has it too.
- */
-export function renamesIn(
-  { records, removed, partial }: Source,
-  stored: ReadonlyMap<string, string | null>,
-): Map<string, string> {
-  if (!Array.isArray(records) || partial) return new Map();
-  const all: readonly Identity[] = records;
-  const ids = new Set(all.map(({ id }) => id));
-  const gone = byFingerprint(
-    removed ??
-      [...stored].flatMap(([id, digest]) => (ids.has(id) ? [] : { id, fingerprint: digest?.split(":")[1] })),
-  );
-  const come = byFingerprint(gone.size > 0 ? all.filter(({ id }) => !stored.has(id)) : []);
-  return new Map(
-    [...come].flatMap(([fingerprint, id]) => {
-      const former = gone.get(fingerprint);
-      return id && former ? [[id, former]] : [];
-    }),
-  );
-}
-
-/** Null where several share a fingerprint, as empty notes do. */
-function byFingerprint(records: readonly Identity[]): Map<string, string | null> {
-  const ids = new Map<string, string | null>();
-  for (const { id, fingerprint } of records)
-    if (fingerprint) ids.set(fingerprint, ids.has(fingerprint) ? null : id);
-  return ids;
+export function fingerprintIn(stored: string | null): string | undefined {
+  return stored?.split(":")[1];
 }
 
 /** `work/notes` and `private/notes` come by the same name, and the second must not delete the first. */

@@ -6,15 +6,10 @@ import type { Request } from "@shoal/contracts/queries/operations";
 import { MAX_IMPORT_RECORDS, type RecordContent, valueCount } from "@shoal/contracts/queries/records";
 import type { Source } from "@shoal/contracts/queries/source";
 import { storableText } from "@shoal/contracts/text";
+import { partsOf } from "@shoal/importers/records/fingerprint";
 import { checkedRecords } from "./checked.ts";
-import {
-  contentPart,
-  digestOf,
-  placeMark,
-  renamesIn,
-  requireOwnWorkspace,
-  withFingerprint,
-} from "./digests.ts";
+import { contentPart, digestOf, placeMark, requireOwnWorkspace, withFingerprint } from "./digests.ts";
+import { renamesIn } from "./renames.ts";
 import { rowDigest, withStoredNumbers } from "./repeated-rows.ts";
 
 // A batch is one transaction, which other callers of an embedded server wait for.
@@ -124,7 +119,9 @@ async function* changedBatches(
       continue;
     }
     const { record, json, fingerprint } = item;
-    const timeless = { created: 0, updated: 0, doneAt: record.doneAt && 0, fingerprint };
+    // Of the fingerprint only the text counts, since a copy of a vault has other files.
+    const text = fingerprint && partsOf(fingerprint).text;
+    const timeless = { created: 0, updated: 0, doneAt: record.doneAt && 0, fingerprint: text };
     const digest = isTable
       ? rowDigest(item)
       : digestOf(source.fileTimes ? JSON.stringify({ ...record, ...timeless }) : json);

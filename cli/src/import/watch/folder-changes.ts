@@ -1,7 +1,7 @@
-import { existsSync, type FSWatcher, statSync, watch } from "node:fs";
-import { join, sep } from "node:path";
-import type { InputFile } from "@shoal/importers/files/input-file";
-import { isClutter, type Listing, list } from "@shoal/importers/files/walk";
+import { existsSync, type FSWatcher, watch } from "node:fs";
+import { dirname, join } from "node:path";
+import { versionOf } from "@shoal/importers/files/input-file";
+import { isClutter, walk } from "@shoal/importers/files/walk";
 
 /** An editor saves in several steps, and a rename is two events. */
 const QUIET_MS = 100;
@@ -10,9 +10,20 @@ const MIN_SWEEP_PAUSE_MS = { withEvents: 10_000, without: 1000 };
 /** The pause after a sweep, in lengths of that sweep. So its share of a core does not grow with the folder. */
 const SWEEP_REST = { withEvents: 1000, without: 10 };
 
+/** Of files, by their paths. */
+export type Versions = Map<string, string>;
+
 export interface Changes {
-  files: InputFile[];
+  changed: string[];
   gone: string[];
+  /** Another folder has taken the place of one, as when a drive comes or goes. */
+  hasNewMount?: boolean;
+}
+
+/** `inode` tells folders apart at one moment. One that is made anew may get the same, but is born later. */
+interface Identity {
+  inode: string;
+  bornAt: number;
 }
 
 /**
@@ -20,9 +31,9 @@ export interface Changes {
  * Node's recursive watch takes a handle for every file. A rare sweep finds what events miss, as on network drives.
  */
 export class FolderChanges {
-  readonly #versions: Map<string, string>;
-  readonly #watchers = new Map<string, { identity: string; watcher?: FSWatcher }>();
-  readonly #identities = new Set<string>();
+  readonly #watchers = new Map<string, Identity & { watcher?: FSWatcher }>();
+  /** A folder that is reached by two paths is watched once. */
+  readonly #inodes = new Set<string>();
   readonly #touched = new Set<string>();
   #events: "withEvents" | "without" = "withEvents";
   #firstTouch = 0;
@@ -30,11 +41,10 @@ export class FolderChanges {
   #sweepAt = 0;
 
   constructor(
-    private readonly listing: Listing,
+    private readonly root: string,
+    private readonly versions: Versions,
     private readonly warn: (message: string) => void,
-  ) {
-    this.#versions = new Map(listing.files.map(({ path, version }) => [path, version]));
-  }
+  ) {}
 
   get isDue(): boolean {
     const now = performance.now();
@@ -42,15 +52,15 @@ export class FolderChanges {
     return this.#touched.size > 0 ? hasSettled : now >= this.#sweepAt;
   }
 
-  /** What differs from the listing and from the changes that were taken before. */
+  /** What differs from the versions, which it then brings up to date. */
   take(): Changes {
-    const { root } = this.listing;
+    const { root } = this;
     const start = performance.now();
     const isSweep = start >= this.#sweepAt || this.#touched.has(root);
     const paths = isSweep ? [root] : [...this.#touched];
     this.#touched.clear();
     // A folder that has vanished as a whole was moved or unmounted, and its notes stay.
-    const changes = existsSync(root) ? this.compare(paths) : { files: [], gone: [] };
+    const changes = existsSync(root) ? this.compare(paths) : { changed: [], gone: [] };
     const rest = (performance.now() - start) * SWEEP_REST[this.#events];
     if (isSweep) this.#sweepAt = start + Math.max(MIN_SWEEP_PAUSE_MS[this.#events], rest);
     return changes;
@@ -61,42 +71,51 @@ export class FolderChanges {
   }
 
   private compare(paths: readonly string[]): Changes {
-    const met = new Set(paths);
-    const listings = paths.map((path) => list(path, (inner) => met.add(inner).size > 0));
-    const files = new Map(listings.flatMap((listing) => listing.files.map((file) => [file.path, file])));
-    const unreadable = listings.flatMap(({ faults }) => faults.map(({ path }) => path));
-    const folders = new Map(
-      [...met].flatMap((path) =>
-        files.has(path) ? [] : identityOf(path).map((identity) => [path, identity] as const),
-      ),
+    const present = new Set<string>();
+    const changed: Versions = new Map();
+    const folders = new Map<string, Identity>();
+    const unreadable = paths.flatMap((touched) =>
+      walk(touched, {
+        file: (path, stats) => {
+          const version = versionOf(path, stats);
+          present.add(path);
+          if (this.versions.get(path) !== version) changed.set(path, version);
+        },
+        folder: (path, { dev, ino, birthtimeMs }) =>
+          folders.set(path, { inode: `${dev} ${ino}`, bornAt: birthtimeMs }),
+      }).map(({ path }) => path),
     );
 
     // Only a change to a folder makes it worth looking through all that is known.
-    const wereFolders = paths.filter((path) => this.#watchers.has(path) || path === this.listing.root);
+    const wereFolders = paths.filter((path) => this.#watchers.has(path) || path === this.root);
+    const isWithin = isUnder(wereFolders);
     const within = (known: Iterable<string>): string[] =>
-      wereFolders.length > 0 ? [...known].filter(isUnder(wereFolders)) : [];
-    for (const path of within(this.#watchers.keys()))
-      if (folders.get(path) !== this.#watchers.get(path)?.identity) this.unwatch(path);
-    for (const [path, identity] of folders) if (!this.#identities.has(identity)) this.watch(path, identity);
+      wereFolders.length > 0 ? [...known].filter(isWithin) : [];
+    let hasNewMount = false;
+    for (const path of within(this.#watchers.keys())) {
+      const [was, is] = [this.#watchers.get(path), folders.get(path)];
+      hasNewMount ||= is !== undefined && is.inode !== was?.inode;
+      if (is?.inode !== was?.inode || is?.bornAt !== was?.bornAt) this.unwatch(path);
+    }
+    for (const [path, identity] of folders) if (!this.#inodes.has(identity.inode)) this.watch(path, identity);
 
     const isUnreadable = isUnder(unreadable);
-    const gone = [...new Set([...paths, ...within(this.#versions.keys())])].filter(
-      (path) => this.#versions.has(path) && !files.has(path) && !isUnreadable(path),
-    );
-    const changed = [...files.values()].filter(({ path, version }) => this.#versions.get(path) !== version);
-    // Nor does a folder that is suddenly empty delete anything: a mount point looks like that.
-    if (changed.length === 0 && gone.length === this.#versions.size) return { files: [], gone: [] };
-    for (const path of gone) this.#versions.delete(path);
-    for (const { path, version } of changed) this.#versions.set(path, version);
-    return { files: changed, gone };
+    const isGone = (path: string): boolean =>
+      this.versions.has(path) && !present.has(path) && !isUnreadable(path);
+    const gone = [...new Set([...paths, ...within(this.versions.keys())].filter(isGone))];
+    // A vault that is suddenly empty deletes nothing either.
+    if (changed.size === 0 && gone.length === this.versions.size) return { changed: [], gone: [] };
+    for (const path of gone) this.versions.delete(path);
+    for (const [path, version] of changed) this.versions.set(path, version);
+    return { changed: [...changed.keys()], gone, hasNewMount };
   }
 
-  private watch(folder: string, identity: string): void {
+  private watch(folder: string, identity: Identity): void {
     const fallBack = (error: NodeJS.ErrnoException): void => {
       if (error.code === "ENOENT") return;
       this.#events = "without";
       this.#sweepAt = 0;
-      this.warn(`${this.listing.root} gives no file events (${error.code}), so it is polled.`);
+      this.warn(`${this.root} gives no file events (${error.code}), so it is polled.`);
     };
     let watcher: FSWatcher | undefined;
     try {
@@ -107,17 +126,17 @@ export class FolderChanges {
     } catch (error) {
       fallBack(error as Error);
     }
-    this.#watchers.set(folder, { identity, watcher });
-    this.#identities.add(identity);
+    this.#watchers.set(folder, { ...identity, watcher });
+    this.#inodes.add(identity.inode);
     // A file may have come between the listing and now.
     this.touch(folder);
   }
 
   private unwatch(folder: string): void {
-    const { identity = "", watcher } = this.#watchers.get(folder) ?? {};
+    const { inode = "", watcher } = this.#watchers.get(folder) ?? {};
     watcher?.close();
     this.#watchers.delete(folder);
-    this.#identities.delete(identity);
+    this.#inodes.delete(inode);
   }
 
   private touch(path: string): void {
@@ -127,16 +146,9 @@ export class FolderChanges {
   }
 }
 
-/** Tells a folder from another that took its name, and knows it behind a link. Nothing, if it is no folder. */
-function identityOf(path: string): string[] {
-  try {
-    const stats = statSync(path);
-    return stats.isDirectory() ? [`${stats.dev} ${stats.ino} ${stats.birthtimeMs}`] : [];
-  } catch {
-    return [];
-  }
-}
-
 function isUnder(folders: readonly string[]): (path: string) => boolean {
-  return (path) => folders.some((folder) => path === folder || path.startsWith(folder + sep));
+  const known = new Set(folders);
+  return function isWithin(path: string): boolean {
+    return known.size > 0 && (known.has(path) || (dirname(path) !== path && isWithin(dirname(path))));
+  };
 }

@@ -1,18 +1,13 @@
-import { statSync } from "node:fs";
-import { relative, sep } from "node:path";
-import type { Client } from "@shoal/contracts/client";
-import type { InputFile } from "@shoal/importers/files/input-file";
-import { type Listing, list } from "@shoal/importers/files/walk";
-import { agentFileAt } from "@shoal/importers/notes/agent-files";
-import type { Vault } from "@shoal/importers/records/markdown/vault";
-import { workspaceOf } from "@shoal/importers/records/names";
-import { listLocal } from "@shoal/importers/registry";
-import { Report } from "@shoal/importers/report";
-import { retireOrphanedNotes } from "../agent-files.ts";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { versionOf } from "@shoal/importers/files/input-file";
+import { type Fault, matching, walk } from "@shoal/importers/files/walk";
+import type { LocalFolder } from "@shoal/importers/registry";
 import type { Sent } from "../conversations/sent.ts";
-import { importListings } from "../listings.ts";
 import type { ImportOptions } from "../options.ts";
-import { type Changes, FolderChanges } from "./folder-changes.ts";
+import { type Changes, FolderChanges, type Versions } from "./folder-changes.ts";
+import type { Assignment, Outcome, RunJob } from "./jobs.ts";
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 10_000;
@@ -24,36 +19,46 @@ const NOTE = /\.(md|markdown)$/i;
 const DATA_FILE = /\.(jsonl?|ndjson|csv|tsv|xls[xm]|zip|zst|db)$/i;
 
 export interface Outlet {
-  connect(): Promise<Client>;
+  run: RunJob;
   warn(message: string): void;
-  announce(report: Report): void;
+  announce(summary: string): void;
+}
+
+/** The files under a root, and how they differ from those that were imported. */
+interface Survey {
+  root: string;
+  versions: Versions;
+  paths: string[];
+  gone: string[];
+  faults: Fault[];
+  isBeingWritten: boolean;
 }
 
 /**
- * Follows what one `shoal import` would read. Transcripts and tables are polled, since file events get lost on
- * network drives, across sleep, and for folders that do not exist yet. A vault is too large for that.
+ * Follows what one `shoal import` would read, and holds only the files' versions. Transcripts and tables are polled,
+ * since file events get lost on network drives, across sleep, and for folders that do not exist yet. A vault is too
+ * large for that.
  */
 export class Follower {
-  /** Each polled file as it was when all that it held had been stored. */
-  #versions = new Map<string, string>();
+  followsRecords: boolean;
+  /** By root: each polled file as it was when all that it held had been stored. */
+  readonly #versions = new Map<string, Versions>();
+  readonly #vaults = new Map<string, FolderChanges>();
+  readonly #indexes = mkdtempSync(join(tmpdir(), "shoal-watch-"));
+  #sent: Sent = new Map();
   #pollAt = 0;
-  readonly #sent: Sent = new Map();
-  readonly #vaults = new Map<string, Vault>();
-  readonly #folders = new Map<string, FolderChanges>();
 
   constructor(
-    /** Without paths, it follows the coding clients. */
-    private readonly paths: readonly string[] | undefined,
+    /** The paths that the user named, or else the coding clients' folders. */
+    private readonly roots: readonly (LocalFolder | [path: string])[],
     private readonly options: ImportOptions,
     private readonly outlet: Outlet,
-  ) {}
-
-  get isDue(): boolean {
-    return performance.now() >= this.#pollAt || [...this.#folders.values()].some(({ isDue }) => isDue);
+  ) {
+    this.followsRecords = options.type !== undefined;
   }
 
-  get followsRecords(): boolean {
-    return this.#vaults.size > 0 || this.options.type !== undefined;
+  get isDue(): boolean {
+    return performance.now() >= this.#pollAt || [...this.#vaults.values()].some(({ isDue }) => isDue);
   }
 
   /** Imports what has changed. If it throws, a later look takes up the same files. */
@@ -61,8 +66,7 @@ export class Follower {
     const before = process.cpuUsage();
     const polls = performance.now() >= this.#pollAt;
     try {
-      for (const [root, folder] of this.#folders)
-        if (folder.isDue) await this.importChanges(root, folder.take());
+      for (const [root, vault] of this.#vaults) if (vault.isDue) await this.importChanges(root, vault.take());
       if (polls) await this.poll();
     } finally {
       const { user, system } = process.cpuUsage(before);
@@ -79,77 +83,86 @@ export class Follower {
     for (const root of this.#vaults.keys()) this.release(root);
   }
 
+  close(): void {
+    this.reset();
+    rmSync(this.#indexes, { recursive: true, force: true });
+  }
+
   private async poll(): Promise<void> {
-    const listings =
-      this.paths?.filter((root) => !this.#folders.has(root)).map((root) => list(root)) ?? listLocal();
-    const isChanged = (file: InputFile): boolean => this.#versions.get(file.path) !== file.version;
-    const files = listings.flatMap((listing) => listing.files);
-    const present = new Set(files.map(({ path }) => path));
-    const gone = [...this.#versions.keys()].filter((path) => !present.has(path));
-    if (gone.length === 0 && !files.some(isChanged)) return;
-    if (
-      this.options.type &&
-      files.some(({ modifiedAt }) => Math.abs(Date.now() - modifiedAt) < TABLE_QUIET_MS)
-    )
-      return;
+    const surveys = this.roots.flatMap(([root, wanted]) =>
+      this.#vaults.has(root) ? [] : this.survey(root, wanted),
+    );
+    if (surveys.every(({ paths, gone }) => paths.length + gone.length === 0)) return;
+    if (this.options.type && surveys.some(({ isBeingWritten }) => isBeingWritten)) return;
 
-    const call = await this.outlet.connect();
-    if (gone.some(agentFileAt)) await retireOrphanedNotes(call);
-    if (this.paths) await this.importWhole(call, listings);
-    else
-      await this.import(
-        call,
-        listings.map((listing) => ({ ...listing, files: listing.files.filter(isChanged) })),
-      );
-    const polled = listings
-      .filter(({ root }) => !this.#folders.has(root))
-      .flatMap((listing) => listing.files);
-    this.#versions = new Map(polled.map(({ path, version }) => [path, version]));
+    const assignment = this.assignment(surveys.flatMap(({ gone }) => gone));
+    if (this.options.local) {
+      const changed = surveys.map(({ root, paths, faults }) => ({ root, paths, faults }));
+      await this.settle(this.outlet.run("transcripts", { ...assignment, changed }));
+    } else await this.importWhole(assignment, surveys);
+    for (const { root, versions } of surveys) if (!this.#vaults.has(root)) this.#versions.set(root, versions);
   }
 
-  /** A source deletes what it lacks, so all that shares a workspace is read together. */
-  private async importWhole(call: Client, polled: readonly Listing[]): Promise<void> {
-    const workspaceFor = (root: string): string => this.options.workspace ?? workspaceOf(root);
-    const workspaces = new Set(polled.map(({ root }) => workspaceFor(root)));
-    const sharing = [...this.#folders.keys()].filter((root) => workspaces.has(workspaceFor(root)));
-    const listings = [...polled, ...sharing.map((root) => list(root))];
-    for (const { root } of listings) this.release(root);
-    await this.import(call, listings);
-    for (const listing of listings) {
-      const isFolder = statSync(listing.root, { throwIfNoEntry: false })?.isDirectory();
-      if (isFolder && this.#vaults.has(listing.root))
-        this.#folders.set(listing.root, new FolderChanges(listing, this.outlet.warn));
+  private survey(root: string, wanted?: RegExp): Survey {
+    const known: Versions = this.#versions.get(root) ?? new Map();
+    const versions: Versions = new Map();
+    const paths: string[] = [];
+    let isBeingWritten = false;
+    const faults = walk(root, {
+      enters: wanted && matching(root, wanted),
+      file(path, stats) {
+        versions.set(path, versionOf(path, stats));
+        if (versions.get(path) !== known.get(path)) paths.push(path);
+        isBeingWritten ||= Math.abs(Date.now() - stats.mtimeMs) < TABLE_QUIET_MS;
+      },
+    });
+    const gone = [...known.keys()].filter((path) => !versions.has(path));
+    return { root, versions, paths, gone, faults, isBeingWritten };
+  }
+
+  private async importWhole(assignment: Assignment, surveys: readonly Survey[]): Promise<void> {
+    const [roots, others] = [surveys.map(({ root }) => root), [...this.#vaults.keys()]];
+    const outcome = await this.settle(this.outlet.run("whole", { ...assignment, roots, others }), others);
+    this.followsRecords ||= outcome.holdsNotes;
+    for (const { root, versions } of surveys.filter(({ root }) => outcome.vaults.includes(root))) {
+      this.#versions.delete(root);
+      this.#vaults.set(root, new FolderChanges(root, versions, this.outlet.warn));
     }
   }
 
-  private async importChanges(root: string, { files, gone }: Changes): Promise<void> {
-    const paths = [...files.map(({ path }) => path), ...gone];
-    if (paths.some((path) => DATA_FILE.test(path))) return this.release(root);
-    if (!paths.some((path) => NOTE.test(path))) return;
-    for (const path of gone)
-      this.#vaults.get(root)?.remove(relative(root, path).replaceAll(sep, "/").normalize("NFC"));
-    try {
-      const call = await this.outlet.connect();
-      if (gone.some(agentFileAt)) await retireOrphanedNotes(call);
-      await this.import(call, [{ root, files: files.filter(({ path }) => NOTE.test(path)), faults: [] }]);
-    } catch (error) {
-      // Which of the changes arrived is not known.
-      this.release(root);
-      throw error;
-    }
+  private async importChanges(root: string, { changed, gone, hasNewMount }: Changes): Promise<void> {
+    const touched = [...changed, ...gone];
+    if (hasNewMount || touched.some((path) => DATA_FILE.test(path))) return this.release(root);
+    if (!touched.some((path) => NOTE.test(path))) return;
+    const paths = changed.filter((path) => NOTE.test(path));
+    const outcome = await this.settle(this.outlet.run("notes", { ...this.assignment(gone), root, paths }), [
+      root,
+    ]);
+    if (outcome.isOutdated) this.release(root);
   }
 
   /** The next poll reads this vault afresh. */
   private release(root: string): void {
-    this.#folders.get(root)?.close();
-    this.#folders.delete(root);
+    this.#vaults.get(root)?.close();
     this.#vaults.delete(root);
   }
 
-  private async import(call: Client, listings: Listing[]): Promise<void> {
-    const report = new Report();
-    const vaults = this.paths && this.#vaults;
-    await importListings(listings, call, report, { ...this.options, sent: this.#sent, vaults });
-    this.outlet.announce(report);
+  private assignment(gone: string[]): Assignment {
+    return { options: this.options, sent: this.#sent, gone, indexes: this.#indexes };
+  }
+
+  /** If the job fails, the indexes of the `vaults` that it worked on may be ahead of the server. */
+  private async settle<Result extends Outcome>(job: Promise<Result>, vaults: string[] = []): Promise<Result> {
+    try {
+      const outcome = await job;
+      this.#sent = outcome.sent;
+      for (const warning of outcome.warnings) this.outlet.warn(warning);
+      if (outcome.summary) this.outlet.announce(outcome.summary);
+      if (outcome.trouble !== undefined) throw new Error(outcome.trouble);
+      return outcome;
+    } catch (error) {
+      for (const root of vaults) this.release(root);
+      throw error;
+    }
   }
 }

@@ -1,26 +1,27 @@
 // The files are the queue: whatever the server lacks is still in them.
 import { setTimeout } from "node:timers/promises";
+import { defaultConfigFile } from "@shoal/config/paths";
 import type { Readiness } from "@shoal/contracts/backup";
-import type { Client } from "@shoal/contracts/client";
 import { failure } from "@shoal/contracts/problem";
 import { embeddedObjectOf } from "@shoal/importers/conversations/json";
-import type { Report } from "@shoal/importers/report";
-import { clientOf, ensureServer, findServer } from "../../client/connect.ts";
+import { ensureServer, findServer, type Server } from "../../client/connect.ts";
 import { send } from "../../client/http.ts";
+import { contentOf } from "../../remote.ts";
 import { printable } from "../../terminal/output.ts";
 import type { ImportOptions } from "../options.ts";
-import { importConfigOf } from "../saved-rules.ts";
 import { follow, followedFor } from "./followed.ts";
 import { Follower, type Outlet } from "./follower.ts";
+import { CALL_TIMEOUT_MS, JobProcess } from "./job-process.ts";
+import type { RunJob } from "./jobs.ts";
 
 const TICK_MS = 100;
 const CHECK_PAUSE_MS = 1000;
-const CALL_TIMEOUT_MS = 120_000;
 
 /** Follows the files until it is stopped, through any trouble with the server. */
 export async function watch(paths: string[], options: ImportOptions): Promise<never> {
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(0));
   const watcher = new Watcher(paths, options);
+  process.once("exit", () => watcher.close());
   console.error("Watching for changes. Stop with Ctrl-C.");
   for (;;) {
     await watcher.tick();
@@ -30,11 +31,13 @@ export async function watch(paths: string[], options: ImportOptions): Promise<ne
 
 class Watcher implements Outlet {
   private readonly named?: Follower;
-  private readonly local?: Follower;
+  private local?: Follower;
+  private readonly jobs = new JobProcess();
   /** What earlier commands left to be followed, by its entry. */
   private remembered = new Map<string, Follower>();
   private readonly troubles = new Map<object, string>();
   private readonly warned = new Set<string>();
+  private configText?: string;
   private rules = "";
   private databaseId?: string;
   private checkAt = 0;
@@ -45,8 +48,7 @@ class Watcher implements Outlet {
     private readonly paths: string[],
     private readonly options: ImportOptions,
   ) {
-    if (paths.length > 0) this.named = new Follower(paths, { ...options, local: false }, this);
-    if (options.local) this.local = new Follower(undefined, options, this);
+    if (paths.length > 0) this.named = this.followerOf(paths, { ...options, local: false });
   }
 
   async tick(): Promise<void> {
@@ -63,15 +65,10 @@ class Watcher implements Outlet {
     );
   }
 
-  /** A server that was stopped stays stopped; one that restarts may have a new address. */
-  async connect(): Promise<Client> {
-    const server = await (this.mayStartServer ? ensureServer : findServer)(this.options);
-    this.mayStartServer = false;
-    if (!server) throw failure("unavailable", "not_running", "The server is not running.");
-    this.databaseId ??= await this.currentDatabaseId();
-    const call = clientOf(server);
-    return (name, input) => call(name, input, { signal: AbortSignal.timeout(CALL_TIMEOUT_MS) });
-  }
+  readonly run: RunJob = async (name, job) => {
+    const server = name === "settings" ? undefined : await this.server();
+    return this.jobs.run({ name, job, server }) as never;
+  };
 
   /** Only once, since a bad line is met again whenever its file grows. */
   readonly warn = (warning: string): void => {
@@ -79,10 +76,29 @@ class Watcher implements Outlet {
     this.warned.add(warning);
   };
 
-  announce(report: Report): void {
-    for (const warning of report.warnings) this.warn(warning);
-    if (report.added + report.updated + report.deleted > 0)
-      console.log(this.options.json ? JSON.stringify(report) : String(report));
+  announce(summary: string): void {
+    console.log(summary);
+  }
+
+  close(): void {
+    for (const follower of this.followers()) follower.close();
+  }
+
+  /** A server that was stopped stays stopped; one that restarts may have a new address. */
+  private async server(): Promise<Server> {
+    const server = await (this.mayStartServer ? ensureServer : findServer)(this.options);
+    this.mayStartServer = false;
+    if (!server) throw failure("unavailable", "not_running", "The server is not running.");
+    this.databaseId ??= await this.currentDatabaseId();
+    return server;
+  }
+
+  private followerOf(paths: readonly string[], options: ImportOptions): Follower {
+    return new Follower(
+      paths.map((path) => [path]),
+      options,
+      this,
+    );
   }
 
   private followers(): Follower[] {
@@ -103,13 +119,26 @@ class Watcher implements Outlet {
   /** New rules admit other files, and a restored database lacks what came after its backup. */
   private async checkSurroundings(): Promise<void> {
     this.checkAt = performance.now() + CHECK_PAUSE_MS;
-    const { config, notice } = await importConfigOf(this.options.config);
-    if (notice) this.warn(notice);
-    const [rules, databaseId] = [JSON.stringify(config), (await this.currentDatabaseId()) ?? this.databaseId];
+    const [rules, databaseId] = [
+      await this.currentRules(),
+      (await this.currentDatabaseId()) ?? this.databaseId,
+    ];
     if (rules !== this.rules || databaseId !== this.databaseId)
       for (const each of this.followers()) each.reset();
     [this.rules, this.databaseId] = [rules, databaseId];
     if (this.local) this.followRemembered();
+  }
+
+  private async currentRules(): Promise<string> {
+    const { config, local } = this.options;
+    const text = contentOf(config ?? defaultConfigFile());
+    if (text === this.configText) return this.rules;
+    this.configText = undefined;
+    const { rules, notice, localFolders } = await this.run("settings", { config });
+    this.configText = text;
+    if (notice) this.warn(notice);
+    if (local) this.local ??= new Follower(localFolders, this.options, this);
+    return rules;
   }
 
   private followRemembered(): void {
@@ -124,11 +153,11 @@ class Watcher implements Outlet {
         return [
           key,
           before.get(key) ??
-            new Follower(entry.paths, { data, dataTyped, config, ...entry.options, watch: true }, this),
+            this.followerOf(entry.paths, { data, dataTyped, config, ...entry.options, watch: true }),
         ];
       }),
     );
-    for (const [key, follower] of before) if (!this.remembered.has(key)) follower.reset();
+    for (const [key, follower] of before) if (!this.remembered.has(key)) follower.close();
   }
 
   private async currentDatabaseId(): Promise<string | undefined> {

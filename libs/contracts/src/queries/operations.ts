@@ -71,7 +71,7 @@ const givenValue = z.union([z.string(), z.number(), z.boolean(), z.strictObject(
 
 /** An import checks many thousands, and nothing else should pay for compiling it. */
 const importedRecord = z.lazy(() =>
-  z.compile(recordContent.extend({ digest: z.string().min(1).max(64), renamedFrom: recordId.optional() })),
+  z.compile(recordContent.extend({ digest: z.string().min(1).max(128), renamedFrom: recordId.optional() })),
 );
 
 export const queriesOperations = defineOperations("queries", {

@@ -8,7 +8,7 @@ export interface SourceRecord extends Omit<RecordContent, "tags" | "fields"> {
   /** Must be the same in the next import, and unique in the workspace. */
   id: string;
   tags?: readonly string[];
-  /** What stays the same when its file is renamed, and so its id changes. */
+  /** By what it is known again when its file is renamed, and so its id changes. */
   fingerprint?: string;
   /** Blank values are dropped. */
   fields?: Readonly<Record<string, readonly SourceValue[]>>;

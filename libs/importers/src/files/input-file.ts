@@ -26,6 +26,8 @@ export interface InputFile {
   modifiedAt: number;
   /** It changes whenever the content may have. */
   version: string;
+  /** It stays through a rename. Only a file on a disk that records times of creation has one. */
+  identity?: string;
   /** What it may unpack to. The files in a zip share the zip's. */
   maxUnpackedBytes: number;
   /** How many zips it lies in. */
@@ -52,18 +54,26 @@ export function opener(
   return (onRead) => (/\.zst$/i.test(path) ? unpacked(counted(onRead), maxUnpackedBytes) : counted(onRead));
 }
 
-type Stats = { size: number; mtimeMs: number; ctimeMs?: number };
+type Stats = { size: number; mtimeMs: number; ctimeMs?: number; ino?: number; birthtimeMs?: number };
 
 export function diskFile(path: string, stats: Stats): InputFile {
   const file = { path, size: stats.size, maxUnpackedBytes: SPARE_BYTES + stats.size * MAX_RATIO };
   const open = opener(file, async () => chunksOf(path, stats.size));
+  const identity = stats.birthtimeMs ? identityOf(stats) : undefined;
+  const modifiedAt = Math.floor(stats.mtimeMs);
+  return { ...file, modifiedAt, version: versionOf(path, stats), identity, depth: 0, open };
+}
+
+export function versionOf(path: string, stats: Stats): string {
   // A SQLite database's newest rows are in its write-ahead log.
   const log = path.endsWith(".db") ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
   // A program can set a file's time of modification back, but not its time of change.
-  const version = [stats, log]
-    .flatMap((each) => (each ? [each.size, each.mtimeMs, each.ctimeMs] : []))
-    .join(" ");
-  return { ...file, modifiedAt: Math.floor(stats.mtimeMs), version, depth: 0, open };
+  return [stats, log].flatMap((each) => (each ? [each.size, each.mtimeMs, each.ctimeMs] : [])).join(" ");
+}
+
+/** Tells a file or folder from another that took its name. An inode's number alone is soon used again. */
+export function identityOf({ ino, birthtimeMs }: Stats): string {
+  return `${ino} ${birthtimeMs}`;
 }
 
 /** The first chunk is small, since often only the head is wanted. Reading in this thread costs less than a stream. */

@@ -1,8 +1,10 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import type { Skipped, Source, SourceRecord, SourceTag } from "@shoal/contracts/queries/source";
 import { type InputFile, textOf, unreadable } from "../files/input-file.ts";
 import type { JsonEntry } from "../files/json-values.ts";
+import { list } from "../files/walk.ts";
 import type { Report } from "../report.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import { readGraph } from "./graph.ts";
 import { parseNote } from "./markdown/note.ts";
 import { type NoteFile, Vault } from "./markdown/vault.ts";
@@ -22,8 +24,13 @@ export interface RecordOptions extends Conventions {
 }
 
 export interface SourceOptions extends RecordOptions {
-  /** By their folders. Each vault that is read is added, and for one that is there, only its changes are read. */
-  vaults?: Map<string, Vault>;
+  /** Set by the watcher. */
+  following?: {
+    /** The vault that was read before, if only its changes are listed. */
+    known?: Vault;
+    /** Hears of each vault that is read whole. */
+    onVault?(root: string, index: Map<string, unknown>): void;
+  };
 }
 
 interface Gathered {
@@ -73,12 +80,19 @@ export class RecordSources {
     const text = await textOf(file, this.options.encoding, (notice) =>
       this.report.warn(`${file.path}: ${notice}`),
     );
-    this.notes.push({ path: path.normalize("NFC"), modifiedAt: file.modifiedAt, note: parseNote(text) });
+    const normal = path.normalize("NFC");
+    this.notes.push({
+      path: normal,
+      onDisk: normal === path ? undefined : path,
+      modifiedAt: file.modifiedAt,
+      fingerprint: fingerprintOf(text, file.identity),
+      note: parseNote(text),
+    });
   }
 
-  endFolder(root: string, isVault: boolean): void {
+  async endFolder(root: string, isVault: boolean): Promise<void> {
     const notes = this.notes.splice(0);
-    const known = this.options.vaults?.get(root);
+    const { known, onVault } = this.options.following ?? {};
     if (notes.length === 0 && !known) return;
     if (!isVault && !known) {
       this.report.warn(
@@ -92,11 +106,13 @@ export class RecordSources {
       root,
       isAlone ? `markdown:${basename(root).slice(0, 80)}` : "markdown",
     );
-    const vault = known ?? new Vault(this.options);
-    this.options.vaults?.set(root, vault);
+    const index = new Map<string, unknown>();
+    const vault = known ?? new Vault(this.options, index);
     for (const note of notes) vault.put(note);
+    if (known) await this.rereadReferrers(root, known);
     const { records, tags, removed } = vault.takeChanges((message) => this.report.warn(message));
-    if (known) source.removed = [...(source.removed ?? []), ...removed];
+    if (known) source.removed = removed;
+    else onVault?.(root, index);
     source.records = source.records.concat(records);
     source.tags = source.tags.concat(tags);
     source.fileTimes = true;
@@ -131,6 +147,15 @@ export class RecordSources {
           : { path: origin, holds: (id: string) => ids.has(id) };
         return { origin, source: { ...source, partial: hasGap || this.hasLoss, namedAfter } };
       });
+  }
+
+  /** A referrer may have changed its aliases meanwhile, and then has referrers to read in turn. */
+  private async rereadReferrers(root: string, vault: Vault): Promise<void> {
+    for (let paths = vault.takeReferrers(); paths.length > 0; paths = vault.takeReferrers()) {
+      for (const path of paths)
+        for (const file of list(join(root, path)).files) await this.addNote(file, path);
+      for (const note of this.notes.splice(0)) vault.put(note);
+    }
   }
 
   private gatheredFor(origin: string, kind: string): Gathered {

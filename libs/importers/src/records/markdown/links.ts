@@ -1,42 +1,64 @@
 import { posix } from "node:path";
 import type { Note } from "./note.ts";
+import { Section, type VaultIndex } from "./vault-index.ts";
 
-/** Sets of paths, by key. */
-class PathIndex {
-  readonly #paths = new Map<string, Set<string>>();
+/** The names by which a note is found, besides its path, and those that it links to. */
+export interface Names {
+  aliases: string[];
+  linked: string[];
+}
 
-  get(key: string): string[] {
-    return [...(this.#paths.get(key) ?? [])];
+/** Lists of paths, by key. */
+class Paths {
+  readonly #lists: Section<string[]>;
+
+  constructor(index: VaultIndex, name: string) {
+    this.#lists = new Section(index, name);
   }
 
-  set(keys: readonly string[], path: string, isPresent: boolean): void {
-    for (const key of keys) {
-      const paths = this.#paths.get(key) ?? new Set();
-      if (isPresent) this.#paths.set(key, paths.add(path));
-      else if (paths.delete(path) && paths.size === 0) this.#paths.delete(key);
+  get(key: string): string[] {
+    return this.#lists.get(key) ?? [];
+  }
+
+  /** A key that the path keeps is not touched, since its list may be long. */
+  move(path: string, from: readonly string[] = [], to: readonly string[] = []): void {
+    const [left, joined] = [new Set(from), new Set(to)];
+    for (const key of left) {
+      if (joined.delete(key)) continue;
+      const others = this.get(key).filter((each) => each !== path);
+      this.#lists.set(key, others.length > 0 ? others : undefined);
+    }
+    for (const key of joined) {
+      const paths = this.get(key);
+      paths.push(path);
+      this.#lists.set(key, paths);
     }
   }
 }
 
 /** Where a vault's links lead, kept up to date note by note. */
 export class Links {
-  readonly #byPath = new PathIndex();
-  readonly #byEnding = new PathIndex();
-  readonly #byAlias = new PathIndex();
+  readonly #byPath: Paths;
+  readonly #byEnding: Paths;
+  readonly #byAlias: Paths;
   /** The notes that link to a name, whether a note has it or not. */
-  readonly #referrers = new PathIndex();
+  readonly #referrers: Paths;
 
-  /** Enters a note, or takes it out. */
-  set(path: string, { aliases, targets }: Note, isPresent: boolean): void {
+  constructor(index: VaultIndex) {
+    this.#byPath = new Paths(index, "path");
+    this.#byEnding = new Paths(index, "ending");
+    this.#byAlias = new Paths(index, "alias");
+    this.#referrers = new Paths(index, "referrers");
+  }
+
+  /** Without `before` the note is new, and without `after` it is gone. */
+  replace(path: string, before: Names | undefined, after: Names | undefined): void {
     const steps = keyOf(path).split("/");
-    this.#byPath.set([keyOf(path)], path, isPresent);
-    this.#byEnding.set(
-      steps.map((_, at) => steps.slice(at).join("/")),
-      path,
-      isPresent,
-    );
-    this.#byAlias.set(aliases.map(keyOf), path, isPresent);
-    this.#referrers.set(targets.map(lastStepOf), path, isPresent);
+    const endings = steps.slice(1).map((_, at) => steps.slice(at + 1).join("/"));
+    this.#byPath.move(path, before && [keyOf(path)], after && [keyOf(path)]);
+    this.#byEnding.move(path, before && endings, after && endings);
+    this.#byAlias.move(path, before?.aliases, after?.aliases);
+    this.#referrers.move(path, before?.linked, after?.linked);
   }
 
   /** The notes whose links may lead elsewhere once a note of this path or alias comes or goes. */
@@ -49,13 +71,17 @@ export class Links {
     const folder = posix.dirname(from);
     const [key, relative] = [keyOf(target.replace(/^\.?\//, "")), keyOf(posix.join(folder, target))];
     for (const path of target.startsWith(".") ? [relative, key] : [key, relative]) {
-      const [exact] = this.#byPath.get(path).sort();
+      const [exact] = this.#byPath.get(path).toSorted();
       if (exact) return exact;
     }
     const named = this.#byEnding.get(key);
     const below = named.filter((path) => path.startsWith(`${folder}/`));
     return shortest(below) ?? shortest(named) ?? shortest(this.#byAlias.get(key));
   }
+}
+
+export function namesIn({ aliases, targets }: Note): Names {
+  return { aliases: aliases.map(keyOf), linked: [...new Set(targets.map(lastStepOf))] };
 }
 
 export function nameOf(path: string): string {

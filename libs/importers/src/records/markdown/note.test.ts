@@ -74,17 +74,25 @@ test("the changes of a vault add up to what reading it afresh gives", () => {
   const byId = (records) => new Map(records.map((record) => [record.id, record]));
   fc.assert(
     fc.property(fc.array(fc.tuple(path, fc.option(text, { freq: 3 })), { maxLength: 12 }), (edits) => {
-      const [followed, fresh, stored, files] = [new Vault({}), new Vault({}), new Map(), new Map()];
+      const files = new Map();
+      const readAfresh = () => {
+        const vault = new Vault({}, new Map());
+        for (const file of files.values()) vault.put(file);
+        return { vault, stored: byId(vault.takeChanges(() => {}).records) };
+      };
+      let { vault, stored } = readAfresh();
       for (const [path, text] of edits) {
-        files.set(path, text === null ? undefined : { path, modifiedAt: 1, note: parseNote(text) });
-        if (text === null) followed.remove(path);
-        else followed.put(files.get(path));
-        const { records, removed } = followed.takeChanges(() => {});
+        if (text === null) files.delete(path);
+        else files.set(path, { path, modifiedAt: 1, note: parseNote(text) });
+        if (text === null) vault.remove(path);
+        else vault.put(files.get(path));
+        for (const referrer of vault.takeReferrers()) vault.put(files.get(referrer));
+        const { records, removed } = vault.takeChanges(() => {});
         for (const { id } of removed) stored.delete(id);
         for (const record of records) stored.set(record.id, record);
+        if (vault.isOutdated) ({ vault, stored } = readAfresh());
       }
-      for (const file of files.values()) if (file) fresh.put(file);
-      expect(stored).toEqual(byId(fresh.takeChanges(() => {}).records));
+      expect(stored).toEqual(readAfresh().stored);
     }),
     { seed: 4, numRuns: 300 },
   );

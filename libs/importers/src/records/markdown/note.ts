@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { withoutPrivate } from "@shoal/contracts/memory/private";
 import { MAX_LABEL_CHARS } from "@shoal/contracts/queries/records";
 import { withoutShoalContext } from "../../conversations/markup.ts";
@@ -52,8 +51,6 @@ export interface Note extends Annotated {
   body: string;
   aliases: string[];
   checkboxes: Checkbox[];
-  /** Of its whole text. */
-  fingerprint: string;
   /** How many tags were left out for exceeding `TAG_LIMITS`. */
   oversizedTags: number;
   /** Why the front matter was left in the text. */
@@ -92,14 +89,9 @@ export function parseNote(text: string): Note {
     properties: merged([...declared, ...inline.flat()]),
     aliases: declared.flatMap(([name, values]) => (ALIAS_KEYS.test(name) ? values : [])),
     checkboxes,
-    fingerprint: fingerprintOf(text),
     oversizedTags: written.length - tags.length,
     fault,
   };
-}
-
-export function fingerprintOf(text: string): string {
-  return hash("sha256", text).slice(0, 12);
 }
 
 function checkboxOf({ source, tags, targets }: Passage): Checkbox {

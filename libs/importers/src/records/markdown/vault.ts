@@ -2,108 +2,136 @@ import { posix } from "node:path";
 import { CHECKBOX_TAG, MAX_VALUES } from "@shoal/contracts/queries/records";
 import type { SourceRecord, SourceTag, SourceValue } from "@shoal/contracts/queries/source";
 import { startOf } from "@shoal/contracts/time";
+import { shortHash } from "../fingerprint.ts";
 import { idOf, numberer } from "../names.ts";
 import type { Conventions } from "../table/column.ts";
 import { timesIn } from "../table/dates.ts";
 import type { Property } from "./front-matter.ts";
-import { Links, nameOf } from "./links.ts";
+import { Links, type Names, nameOf, namesIn } from "./links.ts";
 import { LocalDates } from "./local-dates.ts";
-import { type Annotated, fingerprintOf, type Note, TAG_LIMITS } from "./note.ts";
+import { type Annotated, type Note, TAG_LIMITS } from "./note.ts";
 import { Spellings } from "./spellings.ts";
 import { linkIn } from "./syntax.ts";
+import { Section, type VaultIndex, type Vote } from "./vault-index.ts";
 
 const DAY_IN_NAME = /(?<!\d)(?:(\d{4})-(\d\d)-(\d\d)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d))/;
 
 export interface NoteFile {
-  /** From the vault's root, with forward slashes. */
+  /** From the vault's root, with forward slashes, in NFC. */
   path: string;
+  /** Its path as the disk spells it, if that differs. */
+  onDisk?: string;
   modifiedAt: number;
+  fingerprint?: string;
   note: Note;
 }
 
 type Identity = Pick<SourceRecord, "id" | "fingerprint">;
+
+/** What the index holds of a note: enough to take it out again, and none of its text. */
+interface Outline extends Names, Pick<NoteFile, "onDisk"> {
+  spellings: Vote[];
+  dates: Vote[];
+  /** The records that `takeChanges` last gave for it. */
+  given: Identity[];
+}
 
 /**
  * A note is a record, named as its file is. A folder is the parent of what it holds, and a note that of its
  * checkboxes. Notes may come, change and go at any time, at a cost that depends only on what they touch.
  */
 export class Vault {
-  readonly #files = new Map<string, NoteFile>();
-  readonly #links = new Links();
-  readonly #dates: LocalDates;
-  readonly #spellings = new Spellings();
+  /** Set once a change has altered how notes read that it did not touch. Only reading all of them mends that. */
+  isOutdated = false;
+  readonly #outlines: Section<Outline>;
   /** How many notes lie under each folder. */
-  readonly #folders = new Map<string, number>();
-  /** The records that `takeChanges` last gave for each note. */
-  readonly #given = new Map<string, Identity[]>();
-  readonly #stale = new Set<string>();
+  readonly #folders: Section<number>;
+  readonly #links: Links;
+  readonly #dates: LocalDates;
+  readonly #spellings: Spellings;
+  /** The notes that were put since `takeChanges`, and with no file, those that were removed. */
+  readonly #changed = new Map<string, NoteFile | undefined>();
+  readonly #removed: Identity[] = [];
+  /** The paths and aliases that have come or gone. */
+  readonly #movedNames = new Set<string>();
 
-  constructor(private readonly options: Conventions & { type?: string }) {
-    this.#dates = new LocalDates(options);
+  constructor(
+    private readonly options: Conventions & { type?: string },
+    index: VaultIndex,
+  ) {
+    this.#outlines = new Section(index, "note");
+    this.#folders = new Section(index, "folder");
+    this.#links = new Links(index);
+    this.#dates = new LocalDates(index, options);
+    this.#spellings = new Spellings(index);
   }
 
   put(file: NoteFile): void {
-    this.replace(file.path, file);
+    const { path, onDisk, note } = file;
+    const properties = [note, ...note.checkboxes].flatMap((each) => each.properties);
+    const [spellings, dates] = [this.#spellings.votesOf(properties), this.#dates.votesOf(path, properties)];
+    this.replace(path, { onDisk, spellings, dates, given: [], ...namesIn(note) });
+    this.#changed.set(path, file);
   }
 
   remove(path: string): void {
-    if (this.#files.has(path)) this.replace(path, undefined);
+    if (!this.#outlines.get(path)) return;
+    this.replace(path, undefined);
+    this.#changed.set(path, undefined);
   }
 
-  /** The records that may have changed since the last call, and those that are gone. At first that is all of them. */
+  /** The files of other notes whose links may now lead elsewhere. `put` them again, before `takeChanges`. */
+  takeReferrers(): string[] {
+    const referrers = new Set([...this.#movedNames].flatMap((name) => this.#links.referrersTo(name)));
+    this.#movedNames.clear();
+    return [...referrers].flatMap((path) =>
+      this.#changed.has(path) ? [] : (this.#outlines.get(path)?.onDisk ?? path),
+    );
+  }
+
+  /** The records that may have changed since the last call, and those that are gone. */
   takeChanges(warn: (message: string) => void): {
     records: SourceRecord[];
     tags: SourceTag[];
     removed: Identity[];
   } {
-    const paths = [...new Set([...this.#stale, ...this.#dates.settle(warn), ...this.#spellings.settle()])];
-    this.#stale.clear();
-    const before = paths.flatMap((path) => this.#given.get(path) ?? []);
-    for (const path of paths) this.#given.delete(path);
-    const files = paths.flatMap((path) => this.#files.get(path) ?? []);
+    this.#dates.warn(warn);
+    this.isOutdated ||= [this.#dates.settle(), this.#spellings.settle()].includes(true);
+    const files = [...this.#changed.values()].flatMap((file) => file ?? []);
+    const folders = ancestorsOf([...this.#changed.keys()]);
+    this.#changed.clear();
+    this.#movedNames.clear();
     const notes = files.flatMap((file) => {
       const { path, note } = file;
       if (note.fault) warn(`${path}: Its front matter ${note.fault}, so it was kept as text.`);
       if (note.oversizedTags > 0)
         warn(`${path}: ${note.oversizedTags} of its tags stayed text. ${TAG_LIMITS}`);
       const records = this.recordsOf(file);
-      this.#given.set(
-        path,
-        records.map(({ id, fingerprint }) => ({ id, fingerprint })),
-      );
+      const given = records.map(({ id, fingerprint }) => ({ id, fingerprint }));
+      this.#outlines.set(path, { ...(this.#outlines.get(path) as Outline), given });
       return records;
     });
-    const folders = ancestorsOf(paths);
     const records = [...folders.filter((path) => this.#folders.get(path)).map(folderRecord), ...notes];
     const ids = new Set(records.map(({ id }) => id));
-    const removed = [...before, ...folders.map(folderRecord)].filter(({ id }) => !ids.has(id));
+    const removed = [...this.#removed.splice(0), ...folders.map(folderRecord)].filter(
+      ({ id }) => !ids.has(id),
+    );
     return { records, removed, tags: nestedTags(files.flatMap(({ note }) => note.tags)) };
   }
 
-  private replace(path: string, file: NoteFile | undefined): void {
-    const old = this.#files.get(path);
-    if (old) this.index(old, false);
-    if (file) this.index(file, true);
-    this.#stale.add(path);
-    // Before the first `takeChanges`, every note is stale anyway.
-    if (this.#given.size === 0) return;
-    const namesOf = (each?: NoteFile): string[] => (each ? [path, ...each.note.aliases] : []);
-    const [was, is] = [namesOf(old), namesOf(file)];
-    if (was.join("\n") === is.join("\n")) return;
-    for (const name of [...was, ...is])
-      for (const referrer of this.#links.referrersTo(name)) this.#stale.add(referrer);
-  }
-
-  private index(file: NoteFile, isPresent: boolean): void {
-    const { path, note } = file;
-    if (isPresent) this.#files.set(path, file);
-    else this.#files.delete(path);
-    this.#links.set(path, note, isPresent);
-    const properties = [note, ...note.checkboxes].flatMap((each) => each.properties);
-    this.#dates.set(path, properties, isPresent);
-    this.#spellings.set(path, properties, isPresent);
-    for (const folder of ancestorsOf([path]))
-      this.#folders.set(folder, (this.#folders.get(folder) ?? 0) + (isPresent ? 1 : -1));
+  private replace(path: string, after: Outline | undefined): void {
+    const before = this.#outlines.get(path);
+    this.#outlines.set(path, after);
+    for (const record of before?.given ?? []) this.#removed.push(record);
+    this.#links.replace(path, before, after);
+    this.#dates.replace(before?.dates ?? [], after?.dates ?? []);
+    this.#spellings.replace(before?.spellings ?? [], after?.spellings ?? []);
+    const growth = Number(after !== undefined) - Number(before !== undefined);
+    for (const folder of growth ? ancestorsOf([path]) : [])
+      this.#folders.set(folder, (this.#folders.get(folder) ?? 0) + growth || undefined);
+    const namesOf = (each?: Outline): string[] => (each ? [path, ...each.aliases] : []);
+    const [was, is] = [new Set(namesOf(before)), new Set(namesOf(after))];
+    for (const name of [...was, ...is]) if (was.has(name) !== is.has(name)) this.#movedNames.add(name);
   }
 
   private recordsOf(file: NoteFile): SourceRecord[] {
@@ -117,7 +145,7 @@ export class Vault {
       tags: type ? [...new Set([type, ...note.tags])] : note.tags,
       parentId: folderId(path),
       ...(checkboxes.length > 1 && { childOrder: checkboxes.slice(0, MAX_VALUES).map(({ id }) => id) }),
-      fingerprint: note.fingerprint,
+      fingerprint: file.fingerprint,
       ...this.contentOf(note, file, dayOf(path)),
     };
     return [record, ...checkboxes];
@@ -129,7 +157,7 @@ export class Vault {
     const numbered = numberer();
     return note.checkboxes.map((checkbox) => {
       const { text, status, section, blockId, tags } = checkbox;
-      const key = numbered(blockId ? `^${blockId}` : fingerprintOf(text));
+      const key = numbered(blockId ? `^${blockId}` : shortHash(text));
       const isDone = status.toLowerCase() === "x";
       const content = this.contentOf(checkbox, file, {
         done: [isDone],
@@ -144,7 +172,6 @@ export class Vault {
         ...(tags.length > 0 && { mentionedTags: tags }),
         parentId: idOf(path),
         ...(isDone && { doneAt: Number.isNaN(completion) ? modifiedAt : completion }),
-        fingerprint: fingerprintOf(note.fingerprint + key),
         ...content,
       };
     });
