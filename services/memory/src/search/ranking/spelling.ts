@@ -1,5 +1,6 @@
+import { termOf } from "@shoal/contracts/memory/terms";
 import type { Scope } from "../index/scope.ts";
-import { scan, termOf, type Word } from "../text/words.ts";
+import { scan, type Word } from "../text/words.ts";
 
 /** Each costs a look-up for every slip that it could be. */
 const MAX_RESPELT_WORDS = 4;

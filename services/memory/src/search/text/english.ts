@@ -2,16 +2,6 @@ function wordsOf(text: string): string[] {
   return text.trim().split(/\s+/);
 }
 
-/** From `word:form,form`, a map of each form to its word. */
-function formsOf(text: string): ReadonlyMap<string, string> {
-  return new Map(
-    wordsOf(text).flatMap((line) => {
-      const [word = "", ...forms] = line.split(/[:,]/);
-      return forms.map((form) => [form, word] as const);
-    }),
-  );
-}
-
 /** Words that hold a sentence together and say nothing of its subject. */
 export const STOP_WORDS = new Set(
   wordsOf(`
@@ -29,28 +19,6 @@ export const FRAME_WORDS = `
     according ago conversation conversations describe described discuss discussed explain give kind kinds likely
     mention mentioned recall recently remind said say sort summarise summarize summary talk talked tell thing things
     told type types`;
-
-/** Questions use the plain form ("did she buy") and answers the inflected one ("I bought"), which no stemmer joins. */
-export const PLAIN_FORMS = formsOf(`
-    become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught
-    child:children choose:chose,chosen come:came deal:dealt dig:dug draw:drew,drawn drink:drank,drunk
-    drive:drove,driven eat:ate,eaten fall:fell,fallen feed:fed feel:felt fight:fought find:found fly:flew,flown
-    foot:feet forget:forgot,forgotten freeze:froze,frozen get:got,gotten give:gave,given go:went,gone,goes
-    grow:grew,grown hang:hung hear:heard hide:hid,hidden hold:held index:indices keep:kept know:knew,known lead:led
-    learn:learnt lend:lent lose:lost make:made man:men mean:meant meet:met mouse:mice pay:paid ride:rode,ridden
-    run:ran say:said see:saw,seen seek:sought sell:sold send:sent shoot:shot show:shown sing:sang,sung sit:sat
-    sleep:slept speak:spoke,spoken spend:spent stand:stood steal:stole,stolen swim:swam take:took,taken teach:taught
-    tell:told think:thought throw:threw,thrown tooth:teeth understand:understood wake:woke wear:wore,worn win:won
-    woman:women write:wrote,written`);
-
-/** Programmers cut these words short, in talk as in code. Each is indexed as the word before its colon. */
-export const SHORT_FORMS = formsOf(`
-  application:app,apps argument:arg,args authentication:auth command:cmd,cmds configuration:config,configs,cfg
-  context:ctx database:db,dbs dependency:dep,deps directory:dir,dirs,folder,folders documentation:docs
-  environment:env,envs error:err,errs function:func,funcs,fn implementation:impl information:info initialize:init
-  kubernetes:k8s library:lib,libs lint:linter,linters maximum:max message:msg,msgs package:pkg,pkgs
-  parameter:param,params postgres:postgresql production:prod reference:ref,refs repository:repo,repos
-  specification:spec,specs temporary:temp,tmp utility:util,utils variable:var,vars`);
 
 /** Terms of the trade that mostly go by their initials. A query that spells one out looks for those too. */
 export const INITIALISMS = {

@@ -1,10 +1,6 @@
-import { stemmer as stemRussian } from "@orama/stemmers/russian";
-import { stem as stemEnglish } from "porter2";
-import { PLAIN_FORMS, SHORT_FORMS, STOP_WORDS } from "./english.ts";
+import { piecesOf, termOf } from "@shoal/contracts/memory/terms";
+import { STOP_WORDS } from "./english.ts";
 
-const MAX_WORD_CHARS = 128;
-/** Anything longer is data, not an identifier. */
-const MAX_COMPOUND_CHARS = 80;
 const MAX_CACHED_WORDS = 20_000;
 
 export interface Word {
@@ -26,7 +22,6 @@ const EMOJI = String.raw`\p{Extended_Pictographic}|\p{Regional_Indicator}{2}`;
 /** Pasted terminal output has these, and each would spoil the word after it. */
 const COLOUR_CODE = String.raw`\x1b\[[\d;]*m`;
 const TOKEN = new RegExp(`${COLOUR_CODE}|${WORD}|${EMOJI}|(${UNSPACED}{1,1000})`, "gv");
-const PART_BOUNDARY = /_+|(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
 /** Git shortens a hash to 7 characters or more, so that start is a piece of every longer one. */
 const HASH_START = /^(?=[a-f]*\d)([\da-f]{7})[\da-f]{1,57}$/;
@@ -77,7 +72,7 @@ function learn(match: string): Word {
   // A match is a view of its whole text, which the cache and the index would keep alive.
   const spelling = Buffer.from(match).toString();
   const bare = /n['’]t$/i.test(spelling) ? "not" : spelling.replace(/['’].*/, "");
-  const pieces = bare.length <= MAX_COMPOUND_CHARS ? bare.split(PART_BOUNDARY).filter(Boolean) : [];
+  const pieces = piecesOf(bare);
   const hashStart = HASH_START.exec(bare)?.[1];
   const isAcronym = /^[A-Z]{2,}$/.test(bare);
   const word = {
@@ -90,33 +85,4 @@ function learn(match: string): Word {
   if (cache.size >= MAX_CACHED_WORDS) cache.clear();
   cache.set(spelling, word);
   return word;
-}
-
-const UNACCENTED: Record<string, string> = {
-  ß: "ss",
-  æ: "ae",
-  œ: "oe",
-  ø: "o",
-  ł: "l",
-  đ: "d",
-  ı: "i",
-  ς: "σ",
-};
-/** Latin, Greek and Cyrillic accents, and the optional vowel marks of Hebrew and Arabic. */
-const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g;
-
-/** What a single word is indexed as. */
-export function termOf(spelling: string): string {
-  const start = spelling.replaceAll("_", "").slice(0, MAX_WORD_CHARS);
-  const folded = /^\w+$/.test(start) ? start.toLowerCase() : fold(start);
-  const full = SHORT_FORMS.get(folded) ?? folded;
-  return /^[a-z]+$/.test(full) ? stemEnglish(PLAIN_FORMS.get(full) ?? full) : full;
-}
-
-function fold(spelling: string): string {
-  const lower = spelling.normalize("NFKC").toLowerCase();
-  return (/^[а-яё]+$/.test(lower) ? stemRussian(lower.replaceAll("ё", "е")) || lower : lower)
-    .normalize("NFD")
-    .replace(ACCENTS, "")
-    .replace(/[ßæœøłđıς]/g, (letter) => UNACCENTED[letter] ?? letter);
 }
