@@ -22,7 +22,9 @@ test("the demo ignores the user's settings, gives its tour and a link, and leave
     output += text;
   });
   await expect.poll(() => output, { timeout: 100_000 }).toContain("Ctrl-C");
-  expect(output).toMatch(/lose readings.*Dry Dock +41.*\(revises 2\).*blocked.*Roll firmware/s);
+  expect(output).toMatch(
+    /lose readings.*FAIL dropped_link.*Clock drift.*4be81c0.*Dry Dock +41.*\(revises 2\).*blocked.*Roll firmware/s,
+  );
   const [, url, code] = /(http:\S+)\/#sign-in=(\S+)/.exec(output) ?? [];
   const signIn = {
     method: "POST",

@@ -20,13 +20,14 @@ function daysAgo(days: number): string {
 }
 
 async function seedMemory(call: Client): Promise<void> {
-  const items = CONVERSATIONS.toReversed().map(({ age, turns, ...header }) => ({
+  const items = CONVERSATIONS.toReversed().map(({ age, turns, steps = [], ...header }) => ({
     ...header,
     repo: REPO,
     timestamp: daysAgo(age),
     messages: turns.map((text, turn) => ({ role: turn % 2 === 0 ? "user" : "assistant", text })),
+    steps: steps.map((step, index) => ({ ...step, key: String(index) })),
   }));
-  for (const conversation_json of items) await call("memory_insert", { conversation_json });
+  await call("memory_import", { items });
   for (const note of NOTES) await call("memory_remember", { ...note, repo: REPO });
 }
 
@@ -63,7 +64,7 @@ async function seedSwarm(call: Client): Promise<void> {
   });
   const [planner, builder, reviewer] = [await join("planner"), await join("builder"), await join("reviewer")];
   const post = async (title: string, priority: number, ...depends_on: string[]): Promise<string> =>
-    (await call("swarm_post_task", { ...planner, title, priority, depends_on })).id;
+    (await call("swarm_post_task", { ...planner, title, priority, depends_on, repo: REPO })).id;
   const claim = (member: { member_key: string }, task_id: string): Promise<unknown> =>
     call("swarm_claim_task", { ...member, task_id, lease_seconds: DAY_MS / 1000 });
 

@@ -3,12 +3,22 @@ import { promisify, styleText } from "node:util";
 import type { Thought } from "@shoal/contracts/models/thinking";
 import { clientOf, type Server } from "../client/connect.ts";
 import { shoalCommand } from "../local/self.ts";
+import { REPO } from "./samples/memory.ts";
 
 export async function tour(server: Server, sessionId: string): Promise<void> {
   console.log("\nA team runs a network of tide gauges, and its AI clients share this Shoal.");
 
   heading("Recall: what one client was told, any other can find");
   await show(server, "search", "losing readings", "--limit", "2");
+
+  heading("It also finds what an agent did: commands, edits and commits");
+  await show(server, "search", "why did the daily totals double", "--limit", "2");
+
+  heading("Every session that changed a file");
+  await show(server, "blame", "upload.c", "--repo", REPO);
+
+  heading("Where the last session stopped, for the next agent to go on from");
+  await show(server, "handoff", "--repo", REPO);
 
   heading("Query: exact answers from records");
   await show(

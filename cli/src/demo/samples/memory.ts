@@ -1,3 +1,5 @@
+import { CLOCK_STEPS, STORM_STEPS } from "./steps.ts";
+
 export const REPO = "example.org/harbour/tidewatch";
 
 /** `age` is in days. The turns are the user's and the assistant's, in turn. */
@@ -7,6 +9,8 @@ export const CONVERSATIONS = [
     source: "claude-code",
     age: 1,
     tags: ["firmware", "incident"],
+    metadata: { branch: "keep-batches" },
+    steps: STORM_STEPS,
     turns: [
       "Three gauges have gaps from the night of the storm, but their batteries were fine. What happened?",
       "The gauges lose readings when the link drops in mid-upload: `flush()` clears the buffer before the server replies.",
@@ -60,6 +64,7 @@ export const CONVERSATIONS = [
     title: "Clock drift on the loggers",
     source: "codex",
     age: 88,
+    steps: CLOCK_STEPS,
     tags: ["firmware"],
     turns: [
       "High water at Mill Creek comes four minutes later each month than predicted.",
@@ -100,5 +105,10 @@ export const NOTES = [
     text: "Store levels in millimetres above chart datum, and times in UTC.",
     tags: ["convention"],
   },
-  { key: "Releases", text: "Never update firmware during a spring tide.", tags: ["convention"] },
+  {
+    key: "Releases",
+    text: "Never update firmware during a spring tide.",
+    pinned: true,
+    tags: ["convention"],
+  },
 ];
