@@ -1,6 +1,7 @@
 import type { Client } from "@shoal/contracts";
 import { LINK_FRAGMENT, LINK_PATH } from "@shoal/contracts/console";
 import type { Page } from "playwright-core";
+import { REPO } from "../../cli/src/demo/samples/memory.ts";
 import { seed } from "../../cli/src/demo/seed.ts";
 import type { User } from "../support/user.ts";
 
@@ -13,6 +14,12 @@ export async function seededViews(api: Client) {
     memory: "/memory",
     matches: "/memory?q=losing+readings",
     conversation: `/memory?q=batch&id=${hit.id}&at=${hit.chunk_index}`,
+    search: "/search?q=readings",
+    notes: "/notes",
+    review: "/notes?tab=review",
+    repositories: "/repos",
+    repository: `/repos?id=${REPO}`,
+    import: "/import",
     forgotten: "/memory?tab=forgotten",
     tags: "/query",
     query: "/query?q=find+incident+where+Hours+>+2&by=Cause&measure=sum:Hours",

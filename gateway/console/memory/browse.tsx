@@ -1,6 +1,6 @@
 import type { InputOf } from "@shoal/contracts/registry";
 import type { VNode } from "preact";
-import { useParams } from "../data/params.ts";
+import { href, useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
 import { choices, ParamInput, ParamSelect } from "../ui/fields.tsx";
 import { unfinishedWord } from "../ui/highlight.ts";
@@ -8,7 +8,7 @@ import { CursorPager } from "../ui/navigation.tsx";
 import { Panel } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
 import { Calendar } from "./calendar.tsx";
-import { RecordHits } from "./record-hits.tsx";
+import { localTime, TIME_ZONE } from "./days.ts";
 import { HitRow, MemoryRow } from "./rows.tsx";
 
 const PAGE_ROWS = 25;
@@ -20,7 +20,7 @@ export function Browse(): VNode {
   const narrowing = { source, repo, kind: kind as Filters["kind"], tags: tag ? [tag] : undefined };
   const isNarrowed = Object.values(narrowing).some(Boolean);
   const isFiltered = isNarrowed || Boolean(since || until || project);
-  const everything = { project_id: project, time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  const everything = { project_id: project, time_zone: TIME_ZONE };
   const all = useRead("memory", "memory_stats", everything);
   const scope = { ...narrowing, ...everything };
   const page = {
@@ -61,12 +61,12 @@ export function Browse(): VNode {
         <ParamInput label="To" name="until" type="date" />
       </search>
       {q.trim() ? (
-        <>
-          <Panel title="Best matches" actions={clear}>
-            <Hits query={q} page={page} />
-          </Panel>
-          {!isFiltered && !cursor && <RecordHits query={q} />}
-        </>
+        <Panel
+          title="Best matches"
+          actions={clear || <a href={href("/search", { q })}>Also in records, thoughts and tasks</a>}
+        >
+          <Hits query={q} page={page} />
+        </Panel>
       ) : (
         <>
           {isNarrowed ? <FilteredCalendar scope={scope} /> : <Calendar stats={all} />}
@@ -77,11 +77,6 @@ export function Browse(): VNode {
       )}
     </>
   );
-}
-
-/** A time of a day where the browser is. What is no day is passed on, for the service to refuse by name. */
-function localTime(day: string | undefined, clock: string): string | undefined {
-  return day && (new Date(`${day}T${clock}`).toJSON() ?? day);
 }
 
 function FilteredCalendar({ scope }: { scope: InputOf<"memory_stats"> }): VNode {
@@ -101,7 +96,9 @@ function Hits({ query, page }: { query: string; page: Filters }): VNode {
       {({ results, cursor }) => (
         <>
           <List items={results} empty={none}>
-            {(hit) => <HitRow key={`${hit.id} ${hit.chunk_index}`} hit={hit} query={query} />}
+            {(hit) => (
+              <HitRow key={[hit.id, hit.chunk_index, hit.step?.index].join()} hit={hit} query={query} />
+            )}
           </List>
           <CursorPager cursor={cursor} />
         </>
@@ -115,7 +112,7 @@ function Newest({ page, isFiltered }: { page: Filters; isFiltered: boolean }): V
     <Empty title="Nothing matches these filters" />
   ) : (
     <Empty title="Memory is empty">
-      <a href="/">Connect a client, or import a history.</a>
+      <a href="/">Connect a client</a>, or <a href="/import">import a history</a>.
     </Empty>
   );
   return (

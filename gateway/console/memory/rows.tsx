@@ -1,10 +1,10 @@
 import type { ListRow, SearchRow } from "@shoal/contracts/memory/replies";
 import { clip } from "@shoal/contracts/text";
 import type { VNode } from "preact";
-import { href, useParams } from "../data/params.ts";
 import { caption, counted } from "../ui/format.ts";
 import { Tags, Time } from "../ui/parts.tsx";
 import { Excerpt, Marked } from "../ui/text.tsx";
+import { noteHref, repoName, sessionHref } from "./links.ts";
 
 const NAME_CHARS = 80;
 
@@ -12,27 +12,29 @@ export function titleOf({ title, key, kind }: { title?: string; key?: string; ki
   return title ?? key ?? (kind === "note" ? "Note" : "Untitled");
 }
 
-/** Names an item in a question. Without a title, only its first words tell it from the others. */
+/** Without a title, only an item's first words tell it from the others. */
 export function nameOf({ title, key }: { title?: string; key?: string }, text = ""): string {
   const name = title ?? key ?? text;
   return name.length > NAME_CHARS ? `${clip(name, NAME_CHARS)}…` : name;
 }
 
-/** Opens a conversation, and keeps the search that led to it, for the way back. */
-function useOpening(id: string, at?: number): string {
-  return href("/memory", { ...useParams().params, id, at });
-}
-
-export function MemoryRow({ row }: { row: ListRow }): VNode {
-  const size = row.kind === "conversation" && counted(row.message_count, "message");
+export function MemoryRow({ row, hidesRepo }: { row: ListRow; hidesRepo?: boolean }): VNode {
+  const isNote = row.kind === "note";
+  const title = titleOf(row);
   return (
     <li>
-      <a class="item" href={useOpening(row.id)}>
-        <strong>{titleOf(row)}</strong>
+      <a class="item" href={isNote ? noteHref(row.id) : sessionHref(row.id)}>
+        <strong>{title}</strong>
         <Time at={row.last_timestamp ?? row.timestamp} />
-        <Excerpt text={row.text} oneLine />
+        {!row.text.startsWith(title.replace(/…$/, "")) && <Excerpt text={row.text} oneLine />}
         <span class="meta">
-          {caption(row.source, size, row.repo)}
+          {caption(
+            row.source,
+            !isNote && counted(row.message_count, "message"),
+            row.step_count !== undefined && counted(row.step_count, "step"),
+            !hidesRepo && row.repo && repoName(row.repo),
+            row.branch,
+          )}
           <Tags tags={row.tags.slice(0, 4)} />
         </span>
       </a>
@@ -41,23 +43,30 @@ export function MemoryRow({ row }: { row: ListRow }): VNode {
 }
 
 export function HitRow({ hit, query }: { hit: SearchRow; query: string }): VNode {
-  const { conversation } = hit;
+  const { id, role, conversation } = hit;
+  const { repo } = conversation.metadata;
+  const spot = { at: hit.chunk_index, step: hit.step?.index, q: query };
   return (
     <li>
-      <a class="item" href={useOpening(hit.id, hit.chunk_index)}>
+      <a class="item" href={role === "note" ? noteHref(id, query) : sessionHref(id, spot)}>
         <strong>
-          <Marked text={titleOf({ title: conversation.title, kind: hit.role })} query={query} />
+          <Marked text={titleOf({ title: conversation.title, kind: role })} query={query} />
         </strong>
         <Time at={hit.timestamp ?? conversation.timestamp} />
-        <Excerpt text={hit.text} query={query} />
+        {hit.step ? <StepExcerpt text={hit.text} query={query} /> : <Excerpt text={hit.text} query={query} />}
         <span class="meta">
-          {caption(
-            hit.role !== "note" && (hit.name ?? hit.role),
-            conversation.source,
-            conversation.metadata.repo,
-          )}
+          {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && repoName(repo))}
         </span>
       </a>
     </li>
+  );
+}
+
+/** A command or a diff is no Markdown. */
+export function StepExcerpt({ text, query }: { text: string; query: string }): VNode {
+  return (
+    <code class="step-excerpt">
+      <Marked text={text} query={query} />
+    </code>
   );
 }

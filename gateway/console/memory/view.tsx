@@ -3,8 +3,8 @@ import { useParams } from "../data/params.ts";
 import { Tabs, useTab } from "../ui/navigation.tsx";
 import { Page } from "../ui/parts.tsx";
 import { Browse } from "./browse.tsx";
-import { Conversation } from "./conversation.tsx";
 import { Forgotten } from "./forgetting.tsx";
+import { Item } from "./item.tsx";
 
 const TABS = {
   all: { label: "Remembered", View: Browse },
@@ -14,7 +14,7 @@ const TABS = {
 export function MemoryView(): VNode {
   const { id } = useParams().params;
   const { View } = TABS[useTab(TABS)];
-  if (id) return <Conversation id={id} />;
+  if (id) return <Item id={id} />;
   return (
     <Page title="Memory" actions={<Tabs tabs={TABS} />}>
       <View />

@@ -1,13 +1,19 @@
 import type { ConsolePage } from "@shoal/contracts/console";
 import type { VNode } from "preact";
-import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { problemOf } from "../data/api.ts";
 import { type Connection, useFeed } from "../data/feed.ts";
 import { useHistory, usePlace } from "../data/history.ts";
 import { type Callable, type Me, signOut, useMay } from "../data/session.ts";
+import { DropTarget } from "../import/drop.tsx";
+import { ImportView } from "../import/view.tsx";
 import { MemoryView } from "../memory/view.tsx";
+import { NotesView } from "../notes/view.tsx";
 import { QueryView } from "../query/view.tsx";
+import { RepositoriesView } from "../repositories/view.tsx";
+import { useSearchShortcut } from "../search/shortcut.ts";
+import { SearchView } from "../search/view.tsx";
 import { StartView } from "../start/view.tsx";
 import { SwarmView } from "../swarm/view.tsx";
 import { SystemView } from "../system/view.tsx";
@@ -16,11 +22,28 @@ import { Trouble } from "../ui/states.tsx";
 
 const VIEWS: Record<ConsolePage, { label: string; needs?: Callable; View(): VNode; icon: string }> = {
   "/": { label: "Start", View: StartView, icon: "M3 9l7-6 7 6v8h-5v-5H8v5H3z" },
+  "/search": {
+    label: "Search",
+    View: SearchView,
+    icon: "M14 9A5 5 0 1 1 4 9a5 5 0 0 1 10 0zM12.7 12.7L17 17",
+  },
   "/memory": {
     label: "Memory",
     needs: "memory_list",
     View: MemoryView,
     icon: "M3 4h14v10H9l-4 3v-3H3zM7 7.5h6M7 10.5h4",
+  },
+  "/notes": {
+    label: "Notes",
+    needs: "memory_notes",
+    View: NotesView,
+    icon: "M4 3h12v9l-5 5H4zM16 12h-5v5M7 7h6",
+  },
+  "/repos": {
+    label: "Repositories",
+    needs: "memory_stats",
+    View: RepositoriesView,
+    icon: "M3 4h5l2 2h7v10H3z",
   },
   "/query": {
     label: "Query",
@@ -40,6 +63,12 @@ const VIEWS: Record<ConsolePage, { label: string; needs?: Callable; View(): VNod
     View: SwarmView,
     icon: "M4 3l3 2.5L4 8M13 7.5l3 2.5-3 2.5M4 12l3 2.5L4 17M9 7.5l3 2.5-3 2.5",
   },
+  "/import": {
+    label: "Import",
+    needs: "memory_import",
+    View: ImportView,
+    icon: "M10 3v9M6.5 8.5L10 12l3.5-3.5M3 13v4h14v-4",
+  },
   "/system": {
     label: "System",
     needs: "upstream_list",
@@ -56,14 +85,19 @@ export function Frame({ me }: { me: Me }): VNode {
   const may = useMay();
   const main = useRef<HTMLElement>(null);
   const place = usePlace();
+  // A phone has room for one row of views.
+  const [showsAll, setShowsAll] = useState(false);
   const firstPlace = useRef<string | undefined>(place);
 
   // As after a real navigation, a keyboard and a screen reader start at the top of the new view.
   useLayoutEffect(() => {
-    if (firstPlace.current !== place) main.current?.focus({ preventScroll: true });
+    const start = main.current?.querySelector<HTMLElement>("[autofocus]") ?? main.current;
+    if (firstPlace.current !== place) start?.focus({ preventScroll: true });
     firstPlace.current = undefined;
+    setShowsAll(false);
   }, [place]);
   useHistory();
+  useSearchShortcut();
 
   return (
     <div class="frame">
@@ -76,6 +110,12 @@ export function Frame({ me }: { me: Me }): VNode {
           Shoal
         </span>
         <nav aria-label="Views">
+          <button type="button" class="more" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
+            <svg viewBox="0 0 20 20" aria-hidden="true">
+              <path d={showsAll ? "M5 8l5 5 5-5" : "M5 12l5-5 5 5"} />
+            </svg>
+            More
+          </button>
           {Object.entries(VIEWS)
             .filter(([, { needs }]) => may(needs))
             .map(([page, { label, icon }]) => (
@@ -84,6 +124,7 @@ export function Frame({ me }: { me: Me }): VNode {
                   <path d={icon} />
                 </svg>
                 {label}
+                {page === "/search" && <kbd title="Press / or Ctrl+K">/</kbd>}
               </a>
             ))}
         </nav>
@@ -103,6 +144,7 @@ export function Frame({ me }: { me: Me }): VNode {
         {connection === "lost" && <p class="notice warn">The connection to Shoal is lost. Trying again…</p>}
         <Contained key={place} View={(VIEWS[path as ConsolePage] ?? VIEWS["/"]).View} />
       </main>
+      {may("memory_import") && <DropTarget />}
     </div>
   );
 }

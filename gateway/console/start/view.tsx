@@ -19,7 +19,7 @@ export function StartView(): VNode {
   const schema = useRead("queries", "query_schema", { limit: 1 });
   const swarm = useRead("swarm", "swarm_status", {});
   const tasks = useRead("swarm", "swarm_list_tasks", { ready: true, limit: TASKS_COUNTED });
-  const recent = useRead("memory", "memory_list", { any_project: true, order: "updated", limit: 5 });
+  const recent = useRead("memory", "memory_list", { any_project: true, limit: 5 });
   const thinking = useRead("models", "think_list", { limit: 3 });
   const transcript = useRead("swarm", "swarm_transcript", { limit: 4 });
 
@@ -31,7 +31,7 @@ export function StartView(): VNode {
           <Tile page="/memory" label="Conversations" load={stats}>
             {({ conversations, messages }) => [figure(conversations), counted(messages, "message")]}
           </Tile>
-          <Tile page="/memory?kind=note" label="Notes" load={stats}>
+          <Tile page="/notes" label="Notes" load={stats}>
             {({ notes }) => [figure(notes), "to remember"]}
           </Tile>
         </May>
@@ -60,7 +60,7 @@ export function StartView(): VNode {
       </div>
       <div class="halves">
         <May call="memory_list">
-          <Panel title="Recently saved" actions={<a href="/memory">All memory</a>}>
+          <Panel title="Latest in memory" actions={<a href="/memory">All memory</a>}>
             <Loaded load={recent}>
               {({ results }) => (
                 <List items={results} empty={<Empty title="Nothing is saved yet" />}>

@@ -17,9 +17,11 @@ export function Welcome(): VNode {
       </Panel>
       <Panel title="2. Import your history">
         <div class="padded stack">
-          <p>Bring in the sessions of the coding agents on this machine, or an export.</p>
+          <p>Bring in the sessions of the coding agents on this machine.</p>
           <CopyLine text="shoal import --local" />
-          <CopyLine text="shoal import ~/Downloads/chatgpt-export.zip" />
+          <p class="quiet">
+            Drop an export on this page, or <a href="/import">choose a file</a>.
+          </p>
         </div>
       </Panel>
     </div>

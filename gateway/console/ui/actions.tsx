@@ -143,7 +143,7 @@ export function CopyLine({ text }: { text: string }): VNode {
   );
 }
 
-export function CopyButton({ text, look }: { text: string; look?: "plain" }): VNode | null {
+export function CopyButton({ text, look }: { text: string; look?: "plain" | "primary" }): VNode | null {
   const [copied, setCopied] = useState<string>();
   // Browsers keep the clipboard from a page that came over plain HTTP from another machine.
   if (!isSecureContext) return null;

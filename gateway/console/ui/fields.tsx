@@ -56,10 +56,11 @@ interface InputProps {
   name: string;
   type?: "text" | "search" | "date";
   placeholder?: string;
+  autofocus?: boolean;
 }
 
 /** A text that is kept in the URL, which follows as soon as the typing pauses. */
-export function ParamInput({ label, name, type = "text", placeholder }: InputProps): VNode {
+export function ParamInput({ label, name, type = "text", placeholder, autofocus }: InputProps): VNode {
   const { params, go } = useParams();
   const [draft, setDraft] = useState<string>();
   const latestGo = useRef(go);
@@ -79,6 +80,7 @@ export function ParamInput({ label, name, type = "text", placeholder }: InputPro
         type={type as "text"}
         placeholder={placeholder}
         autocomplete="off"
+        autofocus={autofocus}
         value={draft ?? params[name] ?? ""}
         onInput={({ currentTarget }) => setDraft(currentTarget.value)}
       />

@@ -1,5 +1,7 @@
+import type { ConsolePage } from "@shoal/contracts/console";
 import type { VNode } from "preact";
-import { useParams } from "../data/params.ts";
+import { useLocation } from "preact-iso/router";
+import { type Changes, href, useParams } from "../data/params.ts";
 import { type Callable, useMay } from "../data/session.ts";
 import type { Parent } from "./parts.tsx";
 
@@ -10,7 +12,14 @@ export function useTab<Tab extends string>(tabs: Record<Tab, unknown>): Tab {
   return names.find((name) => name === tab) ?? (names[0] as Tab);
 }
 
-export function Tabs({ tabs }: { tabs: Record<string, { label: string; needs?: Callable }> }): VNode {
+interface TabsProps {
+  tabs: Record<string, { label: string; needs?: Callable }>;
+  /** The parameters that hold for every tab. */
+  keeps?: Changes;
+}
+
+export function Tabs({ tabs, keeps }: TabsProps): VNode {
+  const path = useLocation().path as ConsolePage;
   const may = useMay();
   const current = useTab(tabs);
   return (
@@ -18,7 +27,11 @@ export function Tabs({ tabs }: { tabs: Record<string, { label: string; needs?: C
       {Object.entries(tabs)
         .filter(([, { needs }]) => may(needs))
         .map(([name, { label }]) => (
-          <a key={name} href={`?tab=${name}`} aria-current={name === current ? "page" : undefined}>
+          <a
+            key={name}
+            href={href(path, { ...keeps, tab: name })}
+            aria-current={name === current ? "page" : undefined}
+          >
             {label}
           </a>
         ))}

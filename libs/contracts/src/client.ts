@@ -46,7 +46,7 @@ export function httpClient(post: Post): Client {
   };
 }
 
-function problemIn({ status, text }: Awaited<ReturnType<Post>>): Problem {
+export function problemIn({ status, text }: Awaited<ReturnType<Post>>): Problem {
   if (text.startsWith('{"error":{')) return JSON.parse(text).error;
   return {
     kind: "unavailable",

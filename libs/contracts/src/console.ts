@@ -2,7 +2,18 @@
 import type { ServiceName } from "./operation.ts";
 
 /** The gateway answers each of these with the console's page. */
-export const CONSOLE_PAGES = ["/", "/memory", "/query", "/thinking", "/swarm", "/system"] as const;
+export const CONSOLE_PAGES = [
+  "/",
+  "/search",
+  "/memory",
+  "/notes",
+  "/repos",
+  "/import",
+  "/query",
+  "/thinking",
+  "/swarm",
+  "/system",
+] as const;
 export type ConsolePage = (typeof CONSOLE_PAGES)[number];
 
 export const LINK_PATH = "/api/console_link";

@@ -79,7 +79,7 @@ export function memory() {
     await user.api("memory_import", { items: [{ ...conversation_json, steps: [step] }] });
     const page = await signedIn(user, "/memory?q=jammed");
     await follow(page, /jammed/);
-    await texts(page, ".message:first-child .message-steps[open] mark").toEqual(["jammed"]);
+    await texts(page, ".message:first-child + .steps .step[aria-current] mark").toEqual(["jammed"]);
   });
 
   test("searches as one types, filters, and opens Markdown at the hit", async () => {
@@ -124,10 +124,11 @@ export function memory() {
     await see(page, "Messages 4–5 of 9");
   });
 
-  test("a search also finds imported notes", async () => {
+  test("a search of memory leads on to imported notes", async () => {
     const user = newUser(stage.server);
     await user.api("record_save", { name: "Garden", description: "Prune the roses in March." });
     const page = await signedIn(user, "/memory?q=roses");
+    await follow(page, "Also in records");
     await follow(page, /Prune the roses/);
     await texts(page, "h1").toEqual(["Garden"]);
   });

@@ -1,0 +1,64 @@
+import type { Recalled } from "@shoal/contracts/memory/recall";
+import type { VNode } from "preact";
+import { href } from "../data/params.ts";
+import { noteHref, repoName, sessionHref } from "../memory/links.ts";
+import { StepExcerpt } from "../memory/rows.tsx";
+import { caption } from "../ui/format.ts";
+import { Badge, Time } from "../ui/parts.tsx";
+import { Excerpt, Marked } from "../ui/text.tsx";
+
+/** A chain of thought opens this many thoughts before the one that was found. */
+const THOUGHTS_BEFORE = 10;
+
+function hrefOf({ kind, id, place, step, workspace }: Recalled, q: string): string {
+  switch (kind) {
+    case "conversation":
+    case "step":
+      return sessionHref(id, { at: place, step, q });
+    case "note":
+      return noteHref(id, q);
+    case "record":
+      return href("/query", { id, in: workspace });
+    case "thought":
+      return href("/thinking", { id, after: place > THOUGHTS_BEFORE ? place - THOUGHTS_BEFORE : undefined });
+    case "task":
+      return href("/swarm", { tab: "tasks", task: id });
+  }
+}
+
+export function Result({ row, query }: { row: Recalled; query: string }): VNode {
+  const { kind, source, by, repo, answer } = row;
+  const title = row.title ?? (kind === "note" ? "Note" : `Session${repo ? ` in ${repoName(repo)}` : ""}`);
+  // A record's and a task's text begins with its title.
+  const text = kind === "record" || kind === "task" ? row.text.replace(title, "").trim() : row.text;
+  return (
+    <li>
+      <a class="item" href={hrefOf(row, query)}>
+        <strong>
+          <Marked text={title} query={query} />
+        </strong>
+        <Time at={row.time} />
+        {kind === "step" ? (
+          <StepExcerpt text={text} query={query} />
+        ) : (
+          text && <Excerpt text={text} query={query} />
+        )}
+        {answer && (
+          <span class="answer">
+            <Excerpt text={answer} query={query} />
+          </span>
+        )}
+        <span class="meta">
+          <Badge tone="accent">{kind === "conversation" ? "message" : kind}</Badge>
+          {caption(
+            row.status,
+            by !== source && by,
+            source !== "note" && source,
+            row.workspace,
+            repo && repoName(repo),
+          )}
+        </span>
+      </a>
+    </li>
+  );
+}
