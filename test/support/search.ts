@@ -36,7 +36,7 @@ export function memoryOf(...conversations) {
     );
   }
   const ranking = (query: string, { filters = {}, now = NOW, ...search } = {}) => {
-    const scope = index.scope(filters, now);
+    const scope = index.scope("owner", filters, now);
     return { ...rankWithin(scope, { query, timeZone: "UTC", ...search }, now), scope, space: "" };
   };
   return {
@@ -49,7 +49,7 @@ export function memoryOf(...conversations) {
       const found = ranking(query, options);
       return passagesOf(undefined, found, found.hits.slice(0, 5));
     },
-    confidence: (question: string) => assess(ranking(question), index.scope({}, NOW)).confidence,
+    confidence: (question: string) => assess(ranking(question), index.scope("owner", {}, NOW)).confidence,
   };
 }
 

@@ -5,7 +5,19 @@ import { clientCommand, collect, date, wholeNumber } from "./declare.ts";
 const recalling = () => import("../memory/recall.ts");
 const keeping = () => import("../memory/keep.ts");
 
-const FILTERS = ["source", "repo", "from", "to", "tag", "project", "file", "branch"];
+const FILTERS = [
+  "source",
+  "repo",
+  "from",
+  "to",
+  "tag",
+  "project",
+  "file",
+  "branch",
+  "author",
+  "mine",
+  "shared",
+];
 
 export function withSelection(command: Command): Command {
   return command
@@ -19,6 +31,9 @@ function withFilters(command: Command): Command {
   return withSelection(command)
     .option("--tag <tag>", "only with this tag; may be repeated", collect)
     .option("--branch <name>", "only sessions on this git branch")
+    .option("--author <person>", "only what this person saved")
+    .option("--mine", "only what you saved")
+    .option("--shared", "only what is shared")
     .option("--project <id>", "in this project (default: default)")
     .option("-n, --limit <rows>", "how many rows", wholeNumber(1, 100));
 }
@@ -107,6 +122,26 @@ export function memoryCommands(program: Command): void {
     .option("--no-steps", "only the messages")
     .addOption(workspaceOption())
     .action(async (id, options) => (await import("../memory/show.ts")).show(id, options));
+
+  clientCommand(
+    program,
+    "share",
+    "Let your team read a conversation, a note, or a repository's sessions or notes. Alone, tell what you share.",
+    "shoal share 3f2a91c0\n  shoal share --repo .\n  shoal share --notes --dry-run\n  shoal share --repo . --undo",
+  )
+    .argument("[id]", "a conversation or a note of yours")
+    .option("--repo <repo>", "all your sessions there, past and future: a remote, or a folder such as .")
+    .option("--notes", "your notes about --repo instead, or about any repository")
+    .option("--undo", "take it back")
+    .option("--dry-run", "with --repo or --notes: only count")
+    .action(async (id, options, command: Command) => {
+      const isBulk = options.repo !== undefined || options.notes;
+      if (id !== undefined && (isBulk || options.dryRun))
+        command.error("error: an id cannot be given with --repo, --notes or --dry-run");
+      if (id === undefined && !isBulk && (options.undo || options.dryRun))
+        command.error("error: say what is meant: an id, --repo or --notes");
+      await (await import("../memory/share.ts")).share(id, options);
+    });
 
   clientCommand(
     program,

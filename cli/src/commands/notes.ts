@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { clientCommand, collect, date, wholeNumber } from "./declare.ts";
 
 const notes = () => import("../memory/notes.ts");
@@ -24,6 +24,12 @@ export function noteCommands(program: Command): void {
       .argument("<text...>")
       .option("--key <key>", "supersede the note that has this key in the same repository")
       .option("--repo <repo>", "the repository that it is about: a remote, or a folder such as .")
+      .addOption(
+        new Option("--visibility <who>", "in a team (default: shared with --repo, else private)").choices([
+          "private",
+          "shared",
+        ]),
+      )
       .option("--tag <tag>", "may be repeated", collect)
       .option("--project <id>", PROJECT)
       .option("--expires <date>", "the last day, or the time, that it holds", date),

@@ -103,7 +103,7 @@ export async function retireOrphanedNotes(call: Client, listings: readonly Listi
 async function notesOf(call: Client, source: AgentFile["source"]): Promise<NoteRow[]> {
   const all: NoteRow[] = [];
   for (let more = true; more; ) {
-    const page = await call("memory_notes", { source, limit: MAX_NOTE_ROWS, offset: all.length });
+    const page = await call("memory_notes", { source, mine: true, limit: MAX_NOTE_ROWS, offset: all.length });
     all.push(...page.notes);
     more = page.more;
   }

@@ -3,15 +3,14 @@ import { dirname, join, relative, resolve } from "node:path";
 import { clip } from "@shoal/contracts/text";
 import { connect } from "../client/connect.ts";
 import { repoOf } from "../repo.ts";
-import { columns } from "../terminal/columns.ts";
 import { oneLine, print, printable } from "../terminal/output.ts";
-import { dayOf } from "./header.ts";
-import { type SelectionOptions, selectionOf } from "./selection.ts";
+import { dayOf, tableOf } from "./header.ts";
+import { type AuthorOptions, authorFiltersOf, type SelectionOptions, selectionOf } from "./selection.ts";
 
 const SHORT_ID_CHARS = 8;
 const LABEL_CHARS = 60;
 
-interface BlameOptions extends SelectionOptions {
+interface BlameOptions extends SelectionOptions, AuthorOptions {
   branch?: string;
   tag?: string[];
   project?: string;
@@ -29,6 +28,7 @@ export async function blame(path: string, options: BlameOptions): Promise<void> 
   const repo = selection.repo ?? (checkout && repoOf(checkout));
   const page = await call("memory_list", {
     ...selection,
+    ...authorFiltersOf(options),
     repo,
     file,
     branch,
@@ -51,7 +51,7 @@ export async function blame(path: string, options: BlameOptions): Promise<void> 
     ];
   });
   print(page, options, () =>
-    rows.length > 0 ? columns(["id", "date", "source", "branch", "commit", "about"], rows) : "",
+    tableOf(["id", "date", "source", "branch", "commit", "about"], rows, page.results),
   );
   if (rows.length === 0) console.error(printable(`No session in memory changed ${file}.`));
   if (page.cursor) console.error(`There is more: add --cursor=${page.cursor}`);

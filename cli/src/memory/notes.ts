@@ -1,9 +1,11 @@
 import type { OutputOf } from "@shoal/contracts";
+import type { Visibility } from "@shoal/contracts/memory/events";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import { failure } from "@shoal/contracts/problem";
 import { connect } from "../client/connect.ts";
 import type { ClientOptions } from "../commands/declare.ts";
 import { oneLine, print, printable } from "../terminal/output.ts";
+import { sharedBy } from "./header.ts";
 import { repoNamed } from "./selection.ts";
 
 interface NoteOptions extends ClientOptions {
@@ -22,7 +24,7 @@ const shortId = (id: string): string => id.slice(0, 8);
 
 export async function remember(
   text: string,
-  options: NoteOptions & Changes & { key?: string },
+  options: NoteOptions & Changes & { key?: string; visibility?: Visibility },
 ): Promise<void> {
   const call = await connect(options);
   const { key, tag: tags, pin: pinned, expires: expires_at, supersedes } = options;
@@ -33,10 +35,12 @@ export async function remember(
     pinned,
     expires_at,
     supersedes,
+    visibility: options.visibility,
     ...scopeOf(options),
   });
   if (saved.masked > 0) console.error(`Credentials masked: ${saved.masked}.`);
   if (saved.superseded) console.error(`It supersedes the earlier note${supersedes ? "" : " with this key"}.`);
+  if (saved.visibility === "shared") console.error("It is shared with your team.");
   if (saved.near) {
     const command = `shoal notes edit ${shortId(saved.id)} --supersedes ID`;
     console.error(printable(`${saved.near.map(lineOf).join("\n")}\nIf it replaces one of these: ${command}`));
@@ -104,26 +108,17 @@ function describeReview({ competing, expiring, old, reviewed }: OutputOf<"memory
   return sections.join("\n\n") || `Nothing to settle. Notes reviewed: ${reviewed}.`;
 }
 
-function lineOf({
-  id,
-  timestamp,
-  text,
-  truncated,
-  key,
-  repo,
-  file,
-  pinned,
-  expires_at,
-  superseded_by,
-  retired,
-}: NoteRow): string {
+function lineOf(note: NoteRow): string {
+  const { id, timestamp, text, truncated, key, repo, file, pinned, expires_at, retired } = note;
+  const { superseded_by, superseded_by_author: successor } = note;
   const labels = [
     pinned && "pinned",
     superseded_by
-      ? `superseded by ${shortId(superseded_by)}`
+      ? `superseded by ${successor ? `${successor}'s ` : ""}${shortId(superseded_by)}`
       : expires_at && `${retired ? "expired" : "until"} ${expires_at.slice(0, 10)}`,
     file?.path ?? (key && `key ${key}`),
     repo ?? "everywhere",
+    sharedBy(note),
   ].filter(Boolean);
   return oneLine(
     `${shortId(id)} ${timestamp.slice(0, 10)} ${text}${truncated ? "…" : ""} (${labels.join(", ")})`,

@@ -4,15 +4,20 @@ import type { ListRow, SearchRow } from "@shoal/contracts/memory/replies";
 import { clip } from "@shoal/contracts/text";
 import { connect } from "../client/connect.ts";
 import { findRecords, printHits } from "../query/records.ts";
-import { columns } from "../terminal/columns.ts";
 import { oneLine, print, printable } from "../terminal/output.ts";
-import { dayOf } from "./header.ts";
-import { repoNamed, type SelectionOptions, selectionOf } from "./selection.ts";
+import { dayOf, sharedBy, tableOf } from "./header.ts";
+import {
+  type AuthorOptions,
+  authorFiltersOf,
+  repoNamed,
+  type SelectionOptions,
+  selectionOf,
+} from "./selection.ts";
 
 const SEARCH_ROWS = 10;
 const LABEL_CHARS = 60;
 
-interface RecallOptions extends SelectionOptions {
+interface RecallOptions extends SelectionOptions, AuthorOptions {
   tag?: string[];
   project?: string;
   limit?: number;
@@ -78,7 +83,7 @@ export async function list(options: RecallOptions): Promise<void> {
     ],
   );
   const headings = ["id", options.forgotten ? "erased on" : "date", "source", "repo", "about"];
-  print(page, options, () => (rows.length > 0 ? columns(headings, rows) : ""));
+  print(page, options, () => tableOf(headings, rows, page.results));
   if (rows.length === 0) console.error(printable(`Nothing to list.${await hintFor(call, options)}`));
   if (page.cursor) console.error(`There is more: add --cursor=${page.cursor}`);
 }
@@ -97,6 +102,7 @@ function filtersOf(options: RecallOptions): object {
   const { tag, project, preferRepo, asOf, file, branch } = options;
   return {
     ...selectionOf(options),
+    ...authorFiltersOf(options),
     file,
     branch,
     tags: tag,
@@ -121,7 +127,12 @@ function describeRow(row: SearchRow): string {
   } = row;
   const { source, title, metadata } = conversation;
   const about = { source, title, repo: metadata.repo as string | undefined, by: row.name ?? row.role };
-  const parts = { step: row.step?.index, answer: row.answer?.text };
+  const parts = {
+    step: row.step?.index,
+    answer: row.answer?.text,
+    author: row.author,
+    visibility: row.visibility,
+  };
   return describeRecalled({ kind: "conversation", id, place, time, text, truncated, ...about, ...parts });
 }
 
@@ -138,6 +149,7 @@ function describeRecalled(row: Recalled): string {
     row.workspace,
     row.repo,
     row.title,
+    sharedBy(row),
   ];
   // A step's lines mean something: the command, its output, and what mended it.
   const lines = step === undefined ? [by ? `${by}: ${text}` : text] : text.split("\n");

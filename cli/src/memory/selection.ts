@@ -22,3 +22,17 @@ export function selectionOf({
 export function repoNamed(given?: string): string | undefined {
   return given !== undefined && existsSync(given) ? repoOf(given) : given;
 }
+
+export interface AuthorOptions {
+  author?: string;
+  mine?: boolean;
+  shared?: boolean;
+}
+
+export function authorFiltersOf({ author, mine, shared }: AuthorOptions): {
+  author?: string;
+  mine?: boolean;
+  visibility?: "shared";
+} {
+  return { author, mine, visibility: shared ? "shared" : undefined };
+}

@@ -48,7 +48,8 @@ export async function show(
       return `${heading(`#${entry.place}`, name ?? role, kind && `(${kind})`, minuteOf(timestamp))}\n${text}`;
     });
     const earlier = (memory.history ?? []).map(
-      ({ timestamp, text }) => `Superseded, of ${dayOf(timestamp)}\n${text}`,
+      ({ timestamp, text, author }) =>
+        `Superseded, of ${dayOf(timestamp)}${author ? `, by ${author}` : ""}\n${text}`,
     );
     return [describeHeader(memory), ...entries, ...earlier.reverse()].join("\n\n");
   });

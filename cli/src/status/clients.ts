@@ -35,7 +35,11 @@ export async function clientStatuses(call: Client): Promise<ClientStatus[]> {
   async function lastCapture({ client }: Connection): Promise<Partial<ClientStatus>> {
     const { source } = CLIENTS[client];
     if (!source) return {};
-    return call("memory_list", { source, kind: "conversation", order: "updated", limit: 1 }, { signal }).then(
+    return call(
+      "memory_list",
+      { source, mine: true, kind: "conversation", order: "updated", limit: 1 },
+      { signal },
+    ).then(
       ({ results: [latest] }) => ({
         last_captured_at: latest?.updated_at ?? null,
         last_captured_id: latest?.id,

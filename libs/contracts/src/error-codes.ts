@@ -80,6 +80,7 @@ export const ERROR_CODES = {
     members_only: "Only a member of the swarm may do this",
     oauth_off: "The owner has not let new OAuth clients sign in",
     operator_only: "A mysis cannot manage myses",
+    not_author: "Another person saved it, so the caller may not change it",
     origin_not_allowed: "The `Origin` header is not allowed",
     other_person: "Only the owner may sign in as another person",
     retired_member_key: "Somebody has joined under that name again",

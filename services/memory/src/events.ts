@@ -8,4 +8,5 @@ export const eventTypes: EventTypes<MemoryEvent> = {
   MemoryForgotten: {},
   MemoryRestored: {},
   MemoryErased: { erases: true },
+  RepoSharingChosen: {},
 };

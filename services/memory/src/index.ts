@@ -6,12 +6,14 @@ import { briefingHandlers } from "./briefing/handlers.ts";
 import { maskStream } from "./catalogue/masking.ts";
 import { catalogue } from "./catalogue/projection.ts";
 import { Repositories } from "./catalogue/repositories.ts";
+import { viewerOf } from "./catalogue/visibility.ts";
 import { memoryCorpus } from "./embeddings/corpus.ts";
 import { startEmbeddings } from "./embeddings/index.ts";
 import { embeddingsSetting, embeddings as vectors } from "./embeddings/tables.ts";
 import { eventTypes } from "./events.ts";
 import { eraseOverdue, forgettingHandlers } from "./forgetting/handlers.ts";
 import { noteHandlers } from "./notes/handlers.ts";
+import { readableEvents } from "./reading/feed.ts";
 import { readingHandlers } from "./reading/handlers.ts";
 import { recallHandlers } from "./recall/handlers.ts";
 import { Mirror, vectorEraser } from "./recall/mirror.ts";
@@ -20,6 +22,8 @@ import { savingHandlers } from "./saving/handlers.ts";
 import { searchHandlers } from "./search/handlers.ts";
 import { Indexes, MAINTAIN_MS } from "./search/indexes.ts";
 import { Searcher } from "./search/searcher.ts";
+import { sharingHandlers } from "./sharing/handlers.ts";
+import { Teams } from "./sharing/teams.ts";
 
 const SWEEP_MS = 60 * 60_000;
 
@@ -57,7 +61,8 @@ export const memory = defineService({
     return {
       handlers: {
         ...savingHandlers(store, repositories, secret),
-        ...noteHandlers(store, repositories, searcher, secret),
+        ...noteHandlers(store, repositories, searcher, new Teams(bus), secret),
+        ...sharingHandlers(store, repositories),
         ...briefingHandlers(store, repositories, searcher),
         ...readingHandlers(store, repositories),
         ...forgettingHandlers(store, repositories),
@@ -65,7 +70,7 @@ export const memory = defineService({
         ...recallHandlers(context, { searcher, repositories, embeddings, mirrors }),
         ...embeddings.handlers,
       },
-      readableEvents: (events, { caller }) => (caller.person ? [] : events),
+      readableEvents: (events, call) => readableEvents(store.db, viewerOf(call), events),
       async discardDerived() {
         for (const { space } of await store.heads()) await indexes.discard(space);
         for (const mirror of mirrors) await mirror.discard();

@@ -30,7 +30,7 @@ function inNewSpace() {
     space: randomUUID(),
     actor: "tester",
     traceId: "trace",
-    caller: { scopes: [] },
+    caller: { scopes: ["admin"] },
     signal: new AbortController().signal,
   };
   const handlers = {
@@ -47,8 +47,8 @@ test("what is forgotten is erased after thirty days, and not before, nor once re
   const { results } = await run("import", { items: [chat(["due"]), chat(["restored"])] });
   const ids = results.map(({ id }) => id);
   const start = Date.now();
-  for (const id of ids) await store.execute(forget, id, call);
-  await store.execute(restore, ids[1], call);
+  for (const id of ids) await store.execute(forget, { id, viewer: { person: "owner" } }, call);
+  await store.execute(restore, { id: ids[1], viewer: { person: "owner" } }, call);
   const kept = async () => (await loadStored(store.db, call.space, ids)).map(Boolean);
 
   await eraseOverdue(store, start + RESTORE_MS - 1);

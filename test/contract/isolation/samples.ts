@@ -93,6 +93,8 @@ export function requestsFor({
     memory_remember: { text: KEY, key: KEY },
     memory_edit_note: { id: note, text: KEY },
     memory_hint: { prompt: KEY },
+    memory_share: { id: conversation },
+    memory_share_repo: { repo: `example.test/${KEY}` },
 
     query: { find: KEY },
     query_search: { query: KEY },
@@ -179,6 +181,6 @@ export function variablesFor({ conversation }: Ids): Record<string, string> {
 export const IMPERSONAL = [
   /_projections$/,
   /^(access_oauth_status|access_grant_list)$/,
-  /^(memory_validate|memory_stats|memory_versions|memory_embeddings_status|access_whoami|access_audit)$/,
+  /^(memory_validate|memory_stats|memory_versions|memory_shared_repos|memory_embeddings_status|access_whoami|access_audit)$/,
   /^memory:\/\/conversation\/example$/,
 ];

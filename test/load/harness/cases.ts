@@ -102,6 +102,10 @@ export function casesFor(
     memory_handoff: { input: none, expects: "Goal" },
     memory_context: { input: none, expects: "ids" },
     memory_hint: { input: (n) => ({ prompt: text(n) }), expects: "ids" },
+    memory_share: { input: insert, expects: "changed" },
+    memory_share_repo: { input: (n) => ({ repo: `example.test/shared-${n}` }), expects: "changed" },
+    memory_share_notes: { input: none, expects: "changed" },
+    memory_shared_repos: { input: none, expects: "repos" },
     memory_forget: { input: insert, expects: "erase_at" },
     memory_forgotten: { input: none, expects: "erase_at" },
     memory_restore: {

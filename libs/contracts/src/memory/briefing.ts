@@ -1,7 +1,7 @@
 // The operations that brief an agent. Each answers with finished text, which a hook passes on as it is.
 import { z } from "zod";
 import { clip } from "../text.ts";
-import { nonBlank, projectId, repo } from "./fields.ts";
+import { anyProject, nonBlank, projectId, repo } from "./fields.ts";
 import { PAGE_CHARS } from "./limits.ts";
 
 /** Importers drop this element, so that recalled text is never stored again. */
@@ -64,6 +64,7 @@ export const briefingDeclarations = {
           "A conversation's id, its start, or the client's id of the session. Default: the last that a person ran",
         ),
       ...asker,
+      any_project: anyProject,
       max_chars: maxChars(HANDOFF_CHARS),
     }),
     output: briefing,

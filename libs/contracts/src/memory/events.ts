@@ -4,8 +4,7 @@ import type { Step } from "./steps.ts";
 export type MemoryKind = "conversation" | "note";
 
 /** Only its author sees a private thing. Everybody in the space sees a shared one. */
-export const VISIBILITIES = ["private", "shared"] as const;
-export type Visibility = (typeof VISIBILITIES)[number];
+export type Visibility = "private" | "shared";
 
 /**
  * How a person said something, if not as an ordinary prompt: in refusing a tool call or interrupting, in answer to
@@ -102,9 +101,21 @@ export type MemoryErased = Fact<
   }
 >;
 
-/** Every event's stream is the id of its conversation or note. */
+/** Whether a person's new sessions of a repository start out shared. It has a stream for each person and name. */
+export type RepoSharingChosen = Fact<
+  "RepoSharingChosen",
+  { author: string; repo: string; visibility: Visibility }
+>;
+
+/** The stream of all but `RepoSharingChosen` is the id of a conversation or note. */
 export type MemoryEvent =
-  MemorySaved | MessagesStored | StepsStored | MemoryForgotten | MemoryRestored | MemoryErased;
+  | MemorySaved
+  | MessagesStored
+  | StepsStored
+  | MemoryForgotten
+  | MemoryRestored
+  | MemoryErased
+  | RepoSharingChosen;
 
 /** What a follower that wants no message text asks for. */
 export const HEADER_EVENT_TYPES = [
@@ -113,4 +124,4 @@ export const HEADER_EVENT_TYPES = [
   "MemoryRestored",
   "MemoryErased",
 ] as const;
-export type HeaderEvent = Exclude<MemoryEvent, MessagesStored | StepsStored>;
+export type HeaderEvent = Exclude<MemoryEvent, MessagesStored | StepsStored | RepoSharingChosen>;

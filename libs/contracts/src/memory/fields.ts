@@ -54,6 +54,16 @@ export const timeZone = nonBlank(64)
   .refine(isTimeZone, "must be an IANA time zone, such as Europe/Berlin")
   .describe('For words such as "yesterday": an IANA name. Default: the server\'s');
 
+export const visibility = z.enum(["private", "shared"]);
+export const anyProject = z.boolean().optional().describe("Look in every project, whatever project_id is");
+
+/** These narrow what the caller may read, and never widen it. */
+export const authorFilters = {
+  author: nonBlank(128).optional().describe("Only what this person saved"),
+  mine: z.boolean().optional().describe("true: only what the caller's person saved"),
+  visibility: visibility.optional(),
+};
+
 function isTimeZone(name: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));

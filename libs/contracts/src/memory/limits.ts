@@ -22,3 +22,4 @@ export const MAX_SEARCH_ROWS = 100;
 /** The JSON in one page of a long reply. At three bytes a character it still fits a request. */
 export const PAGE_CHARS = 1_000_000;
 export const RESTORE_DAYS = 30;
+export const BULK_TIMEOUT_MS = 10 * 60_000;

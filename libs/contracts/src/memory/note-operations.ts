@@ -1,6 +1,18 @@
 import { z } from "zod";
 import { noteText } from "./conversation.ts";
-import { nonBlank, noteKey, projectId, repo, source, tags, timestamp, unwrapped } from "./fields.ts";
+import {
+  anyProject,
+  authorFilters,
+  nonBlank,
+  noteKey,
+  projectId,
+  repo,
+  source,
+  tags,
+  timestamp,
+  unwrapped,
+  visibility,
+} from "./fields.ts";
 import { MAX_NOTE_ROWS } from "./limits.ts";
 import { noteFile } from "./notes.ts";
 import * as reply from "./replies.ts";
@@ -36,6 +48,8 @@ export type NoteRow = z.output<typeof noteRow>;
 const selection = {
   repo: repo.optional().describe("This repository's notes, and those that apply everywhere. Default: all"),
   project_id,
+  any_project: anyProject,
+  ...authorFilters,
 };
 
 export const noteDeclarations = {
@@ -51,6 +65,7 @@ export const noteDeclarations = {
       pinned: z.boolean().optional().describe("Show it at the start of every session"),
       expires_at: timestamp.optional().describe("ISO-8601: when it stops being true"),
       supersedes: ids.optional().describe("Ids of notes that it replaces"),
+      visibility: visibility.optional().describe("In a team. Default: shared if it has a repo, else private"),
       source: source.default("note"),
       project_id,
     }),
@@ -58,6 +73,7 @@ export const noteDeclarations = {
       id: z.string(),
       deduplicated: z.boolean(),
       superseded: z.boolean(),
+      ...reply.attribution,
       masked: reply.masked,
       near: z.array(noteRow).optional().describe("Live notes that it may replace"),
       advice: z.string().optional(),

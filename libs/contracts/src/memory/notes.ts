@@ -10,6 +10,8 @@ export interface LifeCycle {
   superseded_at?: string;
   /** The id of the note that took its place. */
   superseded_by?: string;
+  /** Who wrote that note, if it was another person. */
+  superseded_by_author?: string;
 }
 
 /** The file that a note follows, as `metadata.file`. */
@@ -29,12 +31,13 @@ type Described = Pick<Header, "kind" | "metadata">;
 /** Metadata is open to importers, so a value of another type counts as absent. */
 export function lifeCycleOf({ kind, metadata }: Described): LifeCycle {
   if (kind !== "note") return {};
-  const { pinned, expires_at, superseded_at, superseded_by } = metadata;
+  const { pinned, expires_at, superseded_at, superseded_by, superseded_by_author } = metadata;
   return {
     ...(pinned === true && { pinned }),
     ...(isTime(expires_at) && { expires_at }),
     ...(isTime(superseded_at) && { superseded_at }),
     ...(typeof superseded_by === "string" && { superseded_by }),
+    ...(typeof superseded_by_author === "string" && { superseded_by_author }),
   };
 }
 

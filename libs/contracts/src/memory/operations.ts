@@ -2,8 +2,21 @@ import { z } from "zod";
 import { defineOperations } from "../operation.ts";
 import { briefingDeclarations } from "./briefing.ts";
 import { conversation, type ImportItem, type LaterPart, laterMessages } from "./conversation.ts";
-import { branch, file, nonBlank, projectId, repo, source, tags, timestamp, timeZone } from "./fields.ts";
 import {
+  anyProject,
+  authorFilters,
+  branch,
+  file,
+  nonBlank,
+  projectId,
+  repo,
+  source,
+  tags,
+  timestamp,
+  timeZone,
+} from "./fields.ts";
+import {
+  BULK_TIMEOUT_MS,
   MAX_IMPORT_ITEMS,
   MAX_SEARCH_ROWS,
   MAX_TITLE_CHARS,
@@ -13,15 +26,13 @@ import {
 } from "./limits.ts";
 import { noteDeclarations } from "./note-operations.ts";
 import * as reply from "./replies.ts";
+import { sharingDeclarations } from "./sharing.ts";
 import { steps } from "./steps.ts";
-
-const BULK_TIMEOUT_MS = 10 * 60_000;
 
 const id = nonBlank(128).toLowerCase();
 const rows = z.number().int().min(1).max(MAX_SEARCH_ROWS);
 const queryText = nonBlank(10_000);
 const project_id = projectId.default("default");
-const any_project = z.boolean().optional().describe("Look in every project, whatever project_id is");
 const memory_status = z.enum(["active", "pending_review", "rejected", "all"]).default("active");
 const maxChars = z
   .number()
@@ -40,6 +51,7 @@ const selection = {
 
 const filters = {
   ...selection,
+  ...authorFilters,
   tags: tags.optional().describe("All must be present"),
   thread_id: z.string().optional(),
   kind: z.enum(["conversation", "note"]).optional(),
@@ -138,6 +150,7 @@ export const memoryOperations = defineOperations("memory", {
     output: z.object({ versions: z.array(z.object({ id: z.string(), version: z.string() })) }),
   },
   ...noteDeclarations,
+  ...sharingDeclarations,
   ...briefingDeclarations,
   memory_search: {
     description: "Find the messages, steps and notes that best match a query.",
@@ -149,7 +162,7 @@ export const memoryOperations = defineOperations("memory", {
         .min(1, "must not be blank; to browse by filters alone, use memory_list")
         .pipe(queryText),
       typing: z.boolean().optional().describe("The last word may be unfinished"),
-      any_project,
+      any_project: anyProject,
       limit: rows.optional().describe("Default: top_k"),
       cursor: z
         .string()
@@ -215,7 +228,7 @@ export const memoryOperations = defineOperations("memory", {
       branch: branch.optional(),
       ...paging,
       project_id,
-      any_project,
+      any_project: anyProject,
       order: z
         .enum(["timestamp", "updated"])
         .default("timestamp")
@@ -236,7 +249,7 @@ export const memoryOperations = defineOperations("memory", {
   },
   memory_export: {
     description:
-      "Page through all that is not forgotten, in the form that memory_import takes. A long conversation comes in " +
+      "Page through all of your own that is not forgotten, in the form that memory_import takes. A long conversation comes in " +
       "parts that follow each other: join those that have `after` to the one before, or pass them to memory_append.",
     kind: "read",
     input: z.object({ ...filters, project_id: projectId.optional(), cursor: z.string().optional() }),
@@ -253,30 +266,31 @@ export const memoryOperations = defineOperations("memory", {
     output: reply.stats,
   },
   memory_forget: {
-    description: `Hide a conversation or a note everywhere. An operator can restore it for ${RESTORE_DAYS} days; then it is erased.`,
+    description: `Hide a conversation or a note everywhere. Its author or an admin can restore it for ${RESTORE_DAYS} days; then it is erased.`,
     kind: "write",
     input: z.object({ id }),
     output: z.object({ id: z.string(), erase_at: z.string(), copies }),
   },
   memory_forgotten: {
-    description: "List what is forgotten and can still be restored, the latest first.",
+    description:
+      "List what is forgotten and can still be restored, the latest first: one's own, and for an admin the shared too.",
     kind: "read",
-    scope: "admin",
+    scope: "tokens",
     input: z.object(paging),
     output: z.object({ results: z.array(reply.forgottenRow), cursor: reply.cursor }),
   },
   memory_restore: {
-    description: "Undo memory_forget.",
+    description: "Undo memory_forget, of one's own thing or, for an admin, of any.",
     kind: "write",
-    scope: "admin",
+    scope: "tokens",
     input: z.object({ id }),
     output: z.object({ id: z.string() }),
   },
   memory_erase: {
     description:
-      "Destroy for good one conversation or note, or all that match the filters, forgotten or not.",
+      "Destroy for good one conversation or note, or all that match the filters, forgotten or not. They must be one's own. An admin may also erase what is shared, and anything by its id.",
     kind: "write",
-    scope: "admin",
+    scope: "tokens",
     timeoutMs: BULK_TIMEOUT_MS,
     input: z
       .strictObject({

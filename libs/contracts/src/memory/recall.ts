@@ -2,7 +2,19 @@
 
 import { z } from "zod";
 import { defineOperations } from "../operation.ts";
-import { branch, file, nonBlank, projectId, repo, source, tags, timestamp, timeZone } from "./fields.ts";
+import {
+  anyProject,
+  authorFilters,
+  branch,
+  file,
+  nonBlank,
+  projectId,
+  repo,
+  source,
+  tags,
+  timestamp,
+  timeZone,
+} from "./fields.ts";
 import { MAX_SEARCH_ROWS } from "./limits.ts";
 import { attribution } from "./replies.ts";
 
@@ -64,9 +76,12 @@ export const recallOperations = defineOperations("memory", {
       branch: branch.optional(),
       source: source.optional(),
       tags: tags.optional().describe("All must be present"),
+      ...authorFilters,
       as_of: timestamp.optional().describe("Only what memory held at this time"),
       project_id: projectId.default("default"),
+      any_project: anyProject,
       time_zone: timeZone.optional(),
+      typing: z.boolean().optional().describe("The last word may be unfinished"),
     }),
     output: z.object({ results: z.array(recalled), warnings: z.array(z.string()).optional() }),
   },

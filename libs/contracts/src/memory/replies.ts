@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { VISIBILITIES } from "./events.ts";
+import { visibility } from "./fields.ts";
 import { STEP_KINDS } from "./steps.ts";
 
 export const count = z.number().int().min(0);
@@ -9,7 +9,7 @@ export const masked = count.describe("How many credentials were masked");
 /** Absent on the owner's private things, so that someone who works alone never sees them. */
 export const attribution = {
   author: z.string().optional().describe("The person who saved it"),
-  visibility: z.enum(VISIBILITIES).optional(),
+  visibility: visibility.optional(),
 };
 
 const kind = z.enum(["conversation", "note"]);

@@ -14,7 +14,21 @@ const ofAnyToken = tool("recall", {
     'edits, notes, imported documents, thoughts and tasks. Takes a question, keywords, an error, a path or a "phrase". ' +
     "memory_retrieve reads around a row's id.",
   daily: true,
-  hide: ["until", "prefer_repo", "branch", "source", "tags", "as_of", "project_id", "time_zone"],
+  hide: [
+    "until",
+    "prefer_repo",
+    "branch",
+    "source",
+    "tags",
+    "as_of",
+    "project_id",
+    "any_project",
+    "time_zone",
+    "typing",
+    "author",
+    "mine",
+    "visibility",
+  ],
   render({ results, warnings = [] }) {
     const rows = results.length > 0 ? results.map(describe) : ["Nothing matches."];
     return renderWithinBudget(rows.length, (count) => [...rows.slice(0, count), ...warnings].join("\n\n"));
@@ -31,7 +45,8 @@ function describe(row: Recalled): string {
   return `${headingOf(row).replace(/\s+/g, " ")}\n ${text.replace(/\s*[\n\r\u2028\u2029]\s*/g, "\n ")}`;
 }
 
-function headingOf({ kind, id, place, step, workspace, time, by, repo, title, status }: Recalled): string {
+function headingOf(row: Recalled): string {
+  const { kind, id, place, step, workspace, time, by, repo, title, status, author, visibility } = row;
   const shortId = id.slice(0, SHORT_ID_CHARS);
   const address = {
     conversation: `${shortId}#${place}`,
@@ -42,7 +57,8 @@ function headingOf({ kind, id, place, step, workspace, time, by, repo, title, st
     task: `task ${id} (${status})`,
   }[kind];
   const about = kind === "thought" ? title : repo?.split("/").at(-1);
-  return [address, time.slice(0, "YYYY-MM-DD".length), by, about && clip(about, TITLE_CHARS)]
+  const sharer = visibility === "shared" && `(shared by ${author})`;
+  return [address, time.slice(0, "YYYY-MM-DD".length), by, about && clip(about, TITLE_CHARS), sharer]
     .filter(Boolean)
     .join(" ");
 }

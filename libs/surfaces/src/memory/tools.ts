@@ -7,7 +7,7 @@ import { type ToolDeclaration, tool } from "../tool.ts";
 import { envelope, isFault, problemEnvelope } from "./envelope.ts";
 import { recall } from "./recall.ts";
 
-const REPO = "The repository's git remote, else its main checkout's path";
+const REPO = "The git remote, else the main checkout's path";
 
 const filters = {
   repo: "A git remote, name or path",
@@ -24,6 +24,8 @@ const ranking = {
 
 /** A conversation that comes as a string is refused, not parsed: models mangle long JSON inside JSON. */
 const conversation_json: PlainSchema = { ...ANY_OBJECT, coerce: false };
+
+const AUTHOR_FILTERS = ["author", "mine", "visibility"] as const;
 
 const idempotent = { idempotentHint: true };
 
@@ -56,41 +58,41 @@ export const tools: readonly Tool[] = [
       'Search this user\'s conversations, notes, commands, edits and commits from any AI client. Takes keywords, a "phrase", ' +
       "a question, a pasted error, a path or a hash. A row is an excerpt; a lower score is better. To read around it, call " +
       "memory_retrieve with its id and around = chunk_index, or step = step.index.",
-    hide: ["max_chars", "typing", "any_project"],
+    hide: ["max_chars", "typing", "any_project", ...AUTHOR_FILTERS],
     describe: { ...ranking, limit: "" },
   }),
   memoryTool("memory_ask", {
     description:
       "Gather cited evidence on a question from memory, with a confidence. answer_basis is not_found when memory holds " +
       "nothing on it. memory_search costs fewer tokens.",
-    hide: ["max_chars"],
+    hide: ["max_chars", ...AUTHOR_FILTERS],
     describe: ranking,
   }),
   memoryTool("memory_retrieve", {
-    description: "Read a saved conversation or note. If cursor is not null, pass it back to read on.",
+    description: "Read a conversation or note. Pass cursor back to read on.",
     daily: true,
     hide: ["max_chars", "any_project"],
     describe: { revision: "" },
   }),
   memoryTool("memory_list", {
-    description: "List saved conversations and notes, the most recently active first.",
-    hide: ["max_chars", "order", "any_project"],
+    description: "List conversations and notes, the most recently active first.",
+    hide: ["max_chars", "order", "any_project", ...AUTHOR_FILTERS],
     describe: filters,
   }),
   memoryTool("memory_remember", {
     description:
-      "Save a short note for later sessions: a decision, a preference, a fix. Write it so that it stands alone.",
+      "Save a short note for later sessions: a decision, a preference, a fix. It must stand alone.",
     daily: true,
     hide: ["source"],
     describe: {
-      key: "Names the subject. A later note with this key and repo supersedes this one",
+      key: "Its subject. A later note with this key and repo supersedes it",
       repo: REPO,
+      visibility: "In a team. Default: shared if repo is set",
     },
     annotations: idempotent,
   }),
   memoryTool("memory_insert", {
-    description:
-      "Save a conversation. Saving it again is safe: a repeat is not doubled, and new messages are appended.",
+    description: "Save a conversation. A repeat is not doubled, and new messages are appended.",
     simplify: { conversation_json },
     describe: {
       conversation_json:
@@ -103,7 +105,7 @@ export const tools: readonly Tool[] = [
   memoryTool(
     "memory_validate",
     {
-      description: "Check a conversation as memory_insert would, and store nothing.",
+      description: "Check a conversation as memory_insert would; store nothing.",
       simplify: { conversation_json },
       hide: ["project_id", "repo"],
       describe: { conversation_json: "As for memory_insert" },
@@ -111,7 +113,7 @@ export const tools: readonly Tool[] = [
     { valid: false },
   ),
   memoryTool("memory_forget", {
-    description: `Hide a conversation or note everywhere, when the user asks. An operator can restore it for ${RESTORE_DAYS} days.`,
+    description: `Hide a conversation or note everywhere, when the user asks. They can restore it for ${RESTORE_DAYS} days.`,
     annotations: { ...idempotent, destructiveHint: true },
   }),
 ];

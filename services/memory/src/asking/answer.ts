@@ -54,14 +54,24 @@ function tokensIn(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 
-function lineOf({ id, chunk_index, text, competes, timestamp, answer }: SearchRow): string {
-  const line = `- [${id}#${chunk_index}] ${text}${competes ? ` (${timestamp})` : ""}`;
+function lineOf({
+  id,
+  author,
+  visibility,
+  chunk_index,
+  text,
+  competes,
+  timestamp,
+  answer,
+}: SearchRow): string {
+  const byline = visibility === "shared" ? `by ${author}: ` : "";
+  const line = `- [${id}#${chunk_index}] ${byline}${text}${competes ? ` (${timestamp})` : ""}`;
   return answer ? `${line}\n- [${id}#${answer.chunk_index}] ${answer.text}` : line;
 }
 
 function compose(found: readonly SearchRow[], assessment: Assessment): Answer {
   const rows = found.map((row) => ("used_in_answer" in row ? { ...row, used_in_answer: true } : row));
-  const conversations = new Map(rows.map(({ id, conversation }) => [id, conversation]));
+  const conversations = new Map(rows.map((row) => [row.id, row]));
   return {
     answer: rows.length > 0 ? ["From memory:", ...rows.map(lineOf)].join("\n") : assessment.confidence_reason,
     ...assessment,
@@ -69,8 +79,18 @@ function compose(found: readonly SearchRow[], assessment: Assessment): Answer {
     results: rows,
     citations: rows.map(({ id, chunk_index, score, text }) => ({ id, chunk_index, score, text })),
     provenance: [...conversations.values()].map(
-      ({ id, source, title = null, timestamp, metadata: { repo } }) => ({
+      ({
+        author,
+        conversation: {
+          id,
+          source,
+          title = null,
+          timestamp,
+          metadata: { repo },
+        },
+      }) => ({
         conversation_id: id,
+        author,
         source,
         title,
         ...(repo && { repo }),

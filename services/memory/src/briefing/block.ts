@@ -1,8 +1,10 @@
 // Stored text reaches a model only through this file, inside a `block`.
+
 import { stripVTControlCharacters } from "node:util";
 import { MEMORY_NOTICE, MEMORY_TAG } from "@shoal/contracts/memory/briefing";
 import { clip } from "@shoal/contracts/text";
 import { isoTime } from "@shoal/contracts/time";
+import { type Authored, authorOf, isShared } from "../catalogue/visibility.ts";
 
 const SHORT_ID_CHARS = 8;
 const MAX_INDENT = 16;
@@ -59,6 +61,11 @@ function safe(text: string, maxChars: number, layOut: (plain: string) => string)
 
 export function shortId(id: string): string {
   return id.slice(0, SHORT_ID_CHARS);
+}
+
+/** Names the author of a shared thing, with a space before it. A private one is the reader's own. */
+export function byline(thing: Authored): string {
+  return isShared(thing) ? ` by ${inline(authorOf(thing), 64)}` : "";
 }
 
 export function dayOf(time: number): string {

@@ -1,6 +1,6 @@
 import type { Briefing } from "@shoal/contracts/memory/briefing";
 import { bearsRule, type Note, withVariety } from "../notes/note.ts";
-import { block, dayOf, inline, shortId } from "./block.ts";
+import { block, byline, dayOf, inline, shortId } from "./block.ts";
 import { handoffLines } from "./handoff.ts";
 import { type Item, layOut, list, type Section } from "./sections.ts";
 import type { SessionHeader, SessionRecord } from "./sessions.ts";
@@ -53,13 +53,18 @@ export function renderContext({ repo, notes, last, earlier }: ContextSources, ma
   return { text, ids: [...shown.values()].flat().map(({ id }) => id) };
 }
 
-export function noteItem({ id, time, key, title, text, file }: Note): Item {
+export function noteItem(note: Note): Item {
+  const { id, time, key, title, text, file } = note;
   const name = file ? title : key;
-  return { lead: `${dayOf(time)} [${shortId(id)}] ${name ? `(${inline(name, 60)}) ` : ""}`, text };
+  return {
+    lead: `${dayOf(time)} [${shortId(id)}]${byline(note)} ${name ? `(${inline(name, 60)}) ` : ""}`,
+    text,
+  };
 }
 
-export function sessionItem({ id, lastTime, title, opening }: SessionHeader): Item {
-  return { lead: `${dayOf(lastTime)} [${shortId(id)}] `, text: title ?? opening ?? "" };
+export function sessionItem(session: SessionHeader): Item {
+  const { id, lastTime, title, opening } = session;
+  return { lead: `${dayOf(lastTime)} [${shortId(id)}]${byline(session)} `, text: title ?? opening ?? "" };
 }
 
 /** Rules come first, then notes with a key, then the rest, and long files last. Equals keep their order. */

@@ -2,7 +2,9 @@ import { failure } from "@shoal/contracts";
 import type { Db } from "@shoal/event-store";
 import type { HandlersOf } from "@shoal/service";
 import { resolveId } from "../catalogue/ids.ts";
+import { inProjects } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
+import { type Viewer, viewerOf } from "../catalogue/visibility.ts";
 import { isLoadedBy } from "../notes/note.ts";
 import { readNotes } from "../notes/queries.ts";
 import type { Searcher } from "../search/searcher.ts";
@@ -28,13 +30,13 @@ export function briefingHandlers(
   repositories: Repositories,
   searcher: Searcher,
 ): HandlersOf<`memory_${"handoff" | "context" | "hint"}`> {
-  const namesOf = async (space: string, repo?: string): Promise<string[]> =>
-    repo === undefined ? [] : repositories.find(space, repo);
+  const namesOf = async (viewer: Viewer, repo?: string): Promise<string[]> =>
+    repo === undefined ? [] : repositories.find(viewer, repo);
 
-  async function sessionNamed(db: Db, space: string, id: string): Promise<SessionHeader> {
+  async function sessionNamed(db: Db, viewer: Viewer, id: string): Promise<SessionHeader> {
     const session =
-      (await sessionWithId(db, space, await resolveId(db, space, id.toLowerCase()))) ??
-      (await sessionOfThread(db, space, id));
+      (await sessionWithId(db, viewer, await resolveId(db, viewer, id.toLowerCase()))) ??
+      (await sessionOfThread(db, viewer, id));
     if (session) return session;
     throw failure(
       "not_found",
@@ -44,33 +46,37 @@ export function briefingHandlers(
   }
 
   return {
-    async memory_handoff({ id, repo, session: except, project_id: project, max_chars }, call) {
-      const [db, space] = [store.database.adHocFor(call), call.space];
-      const repos = repo === undefined ? undefined : await namesOf(space, repo);
+    async memory_handoff({ id, repo, session: except, max_chars, ...rest }, call) {
+      const { project_id } = inProjects(rest);
+      const [db, viewer] = [store.database.adHocFor(call), viewerOf(call)];
+      const repos = repo === undefined ? undefined : await namesOf(viewer, repo);
       const [header] = id
-        ? [await sessionNamed(db, space, id)]
-        : await latestSessions(db, space, { project, repos, except, now: store.now() }, 1);
+        ? [await sessionNamed(db, viewer, id)]
+        : await latestSessions(db, viewer, { project_id, repos, except, now: store.now() }, 1);
       if (!header) return { text: "", ids: [] };
-      const lines = handoffLines(await readSession(db, space, header), max_chars - block(HANDOFF, []).length);
+      const lines = handoffLines(
+        await readSession(db, viewer.space, header),
+        max_chars - block(HANDOFF, []).length,
+      );
       return { text: block(HANDOFF, lines), ids: [header.id] };
     },
 
-    async memory_context({ repo, session: except, client, project_id: project, max_chars }, call) {
-      const [db, space] = [store.database.adHocFor(call), call.space];
-      const repos = await namesOf(space, repo);
+    async memory_context({ repo, session: except, client, project_id, max_chars }, call) {
+      const [db, viewer] = [store.database.adHocFor(call), viewerOf(call)];
+      const repos = await namesOf(viewer, repo);
       const [notes, [latest, ...earlier]] = await Promise.all([
-        readNotes(db, space, {
-          project,
+        readNotes(db, viewer, {
+          project_id,
           repos,
           liveAt: store.now(),
           pinnedFirst: true,
           limit: MAX_CONTEXT_NOTES,
         }),
         repos.length > 0
-          ? latestSessions(db, space, { project, repos, except, now: store.now() }, CONTEXT_SESSIONS)
+          ? latestSessions(db, viewer, { project_id, repos, except, now: store.now() }, CONTEXT_SESSIONS)
           : [],
       ]);
-      const last = latest && (await readSession(db, space, latest));
+      const last = latest && (await readSession(db, viewer.space, latest));
       return renderContext(
         { repo: repos[0], notes: notes.filter((note) => !isLoadedBy(note, client)), last, earlier },
         max_chars,
@@ -78,10 +84,10 @@ export function briefingHandlers(
     },
 
     async memory_hint({ repo, session, client, project_id: project, prompt, output = "", shown }, call) {
-      const [db, space] = [store.database.adHocFor(call), call.space];
-      const repos = await namesOf(space, repo);
+      const [db, viewer] = [store.database.adHocFor(call), viewerOf(call)];
+      const repos = await namesOf(viewer, repo);
       const hints = new Hints(db, searcher, {
-        space,
+        viewer,
         project,
         repos,
         session,

@@ -1,6 +1,6 @@
 import { clip } from "@shoal/contracts/text";
 import { isoTime } from "@shoal/contracts/time";
-import { bothEnds, charsOf, inline, shortId } from "./block.ts";
+import { bothEnds, byline, charsOf, inline, shortId } from "./block.ts";
 import { errorLinesOf } from "./error-lines.ts";
 import { openFailures } from "./failures.ts";
 import { layOut, list, names, paragraph, type Section } from "./sections.ts";
@@ -20,10 +20,11 @@ export function handoffLines(session: SessionRecord, room: number): string[] {
   return charsOf([heading]) <= room ? [heading, ...lines] : [];
 }
 
-function headingOf({ id, source, lastTime, branch }: SessionHeader): string {
+function headingOf(session: SessionHeader): string {
+  const { id, source, lastTime, branch } = session;
   const time = isoTime(lastTime).slice(0, 16).replace("T", " ");
   const where = branch ? `, on branch ${inline(branch, 80)}` : "";
-  return `Session [${shortId(id)}] in ${inline(source, 20)}, stopped ${time} UTC${where}`;
+  return `Session [${shortId(id)}]${byline(session)} in ${inline(source, 20)}, stopped ${time} UTC${where}`;
 }
 
 function sectionsOf({ header, turns, actions, files }: SessionRecord): Section[] {

@@ -1,9 +1,11 @@
 // Recall that nobody asked for. It costs the agent attention each time, so it speaks only on a strong match.
+
 import type { Briefing } from "@shoal/contracts/memory/briefing";
 import { MAX_HINT_CHARS } from "@shoal/contracts/memory/briefing";
 import { clip } from "@shoal/contracts/text";
 import type { Db } from "@shoal/event-store";
 import { digestOf } from "../catalogue/identity.ts";
+import type { Viewer } from "../catalogue/visibility.ts";
 import { isLoadedBy, type Note, sharedCount, subjectsOf } from "../notes/note.ts";
 import { readNotes } from "../notes/queries.ts";
 import { docOf } from "../search/index/postings.ts";
@@ -15,7 +17,7 @@ import { rarity } from "../search/ranking/terms.ts";
 import type { Searcher } from "../search/searcher.ts";
 import { fixOf } from "../search/sequels.ts";
 import { scan } from "../search/text/words.ts";
-import { block, charsOf, dayOf, indented, inline, shareOut, shortId } from "./block.ts";
+import { block, byline, charsOf, dayOf, indented, inline, shareOut, shortId } from "./block.ts";
 import { noteItem } from "./context.ts";
 import { errorLinesOf, lineWith, signaturesOf } from "./error-lines.ts";
 import { familyOf, type ReadStep, readSteps } from "./sessions.ts";
@@ -39,7 +41,7 @@ const MIN_STRENGTH = { passage: 0.45, note: 0.5 };
 const MIN_NOTE_SHARE = 0.4;
 
 export interface Asker {
-  space: string;
+  viewer: Viewer;
   project: string;
   /** All names of its repository. None if memory does not know it. */
   repos: readonly string[];
@@ -77,14 +79,14 @@ export class Hints {
 
   /** The newest first, since it may correct the others. */
   private async notesOn(queries: readonly string[]): Promise<Hint[]> {
-    const { space, project, client, shown } = this.asker;
+    const { viewer, client, shown } = this.asker;
     const hints = new Map<Note["id"], Hint & { time: number }>();
     for (const query of queries) {
       const found = await this.find(query, { kind: "note", withGlobalNotes: true });
       const hits = found.hits.slice(0, CANDIDATES);
       if (hits.length === 0) continue;
       const ids = hits.map(({ entry }) => entry.id);
-      const notes = await readNotes(this.db, space, { project, ids, limit: ids.length });
+      const notes = await readNotes(this.db, viewer, { ids, limit: ids.length });
       const passages = await this.searcher.show(found, hits, PASSAGE_CHARS);
       const asked = subjectsOf(query);
       for (const [at, hit] of hits.entries()) {
@@ -141,7 +143,7 @@ export class Hints {
       const { doc, fix } = failure;
       const { id, step } = scope.index.addressOf(doc);
       const sequel = await this.read(scope, fix ? [...fix.changes, fix.passed] : []);
-      const lead = `Session ${dayOf(scope.index.timeOf(doc))} [${shortId(id)}], step ${step}: `;
+      const lead = `Session ${dayOf(scope.index.timeOf(doc))} [${shortId(id)}]${byline(scope.index.entryOf(doc))}, step ${step}: `;
       const hint = { ids: [`${id} step ${step}`, ...ids], lead, text: storyOf(failure, sequel) };
       return this.isNew(hint) ? [hint] : [];
     }
@@ -153,23 +155,23 @@ export class Hints {
       ? []
       : readSteps(
           this.db,
-          this.asker.space,
+          this.asker.viewer.space,
           docs.map((doc) => index.addressOf(doc)),
         );
   }
 
   private find(query: string, filters: ScopeFilters): Promise<Ranked> {
-    const { space, project, repos } = this.asker;
-    return this.searcher.find(space, {
+    const { viewer, project, repos } = this.asker;
+    return this.searcher.find(viewer, {
       query,
       filters: { ...filters, project_id: project, repos, exceptWeb: true },
     });
   }
 
   private async ofOtherSessions(hits: readonly Hit[]): Promise<readonly Hit[]> {
-    const { space, repos, session } = this.asker;
+    const { viewer, repos, session } = this.asker;
     if (hits.length === 0 || session === undefined) return hits;
-    const family = await familyOf(this.db, space, repos, session);
+    const family = await familyOf(this.db, viewer, repos, session);
     return hits.filter(({ entry }) => !family.has(entry.id));
   }
 
@@ -257,12 +259,12 @@ function addedIn(diff: string): string {
   return diff.slice(Math.max(0, diff.search(/^\+/m)));
 }
 
-function hintOf({ id, place, step, time, role, text, answer }: Passage): Hint {
+function hintOf({ id, place, step, time, role, text, answer, attribution = {} }: Passage): Hint {
   const where = step ? `step ${step.index}` : `message ${place}`;
   const who = step ? "" : role === "user" ? "the user: " : "the agent: ";
   return {
     ids: [`${id} ${where}`],
-    lead: `Session ${dayOf(time)} [${shortId(id)}], ${where}: ${who}`,
+    lead: `Session ${dayOf(time)} [${shortId(id)}]${byline(attribution)}, ${where}: ${who}`,
     text: answer ? `${text}\nAnswer: ${answer.text}` : text,
   };
 }

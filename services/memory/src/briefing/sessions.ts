@@ -2,6 +2,7 @@ import type { MessageKind } from "@shoal/contracts/memory/events";
 import { type Db, isOneOf } from "@shoal/event-store";
 import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { memories, messages, steps } from "../catalogue/tables.ts";
+import { type Authored, readableBy, type Viewer, writtenBy } from "../catalogue/visibility.ts";
 import { isListed } from "../reading/list-filters.ts";
 
 const OPENING_REQUESTS = 4;
@@ -11,7 +12,7 @@ const MAX_FILES = 500;
 const MAX_TEXT_CHARS = 16_000;
 const MAX_OUTPUT_CHARS = 3000;
 
-export interface SessionHeader {
+export interface SessionHeader extends Authored {
   id: string;
   source: string;
   title: string | null;
@@ -45,7 +46,8 @@ export interface SessionRecord {
 }
 
 export interface SessionChoice {
-  project: string;
+  /** Absent for every project. */
+  project_id?: string;
   repos?: readonly string[];
   /** The client's id of a session to leave out. */
   except?: string;
@@ -54,52 +56,74 @@ export interface SessionChoice {
 
 const THREAD = sql`metadata->>'upstream_thread_id'`;
 
-/** The latest first, of those that a person ran. */
-export function latestSessions(
+/**
+ * The latest first, of those that a person ran. The viewer's own latest leads, however much others have shared
+ * since: that is where they stopped.
+ */
+export async function latestSessions(
   db: Db,
-  space: string,
-  { project, repos, except, now }: SessionChoice,
+  viewer: Viewer,
+  { project_id, repos, except, now }: SessionChoice,
   limit: number,
 ): Promise<SessionHeader[]> {
   const chosen = and(
     // Of a session and its resumed copies, only the fullest.
-    isListed(space, { project_id: project }, now),
+    isListed(viewer, { project_id }, now),
     eq(memories.automated, false),
     repos && isOneOf(memories.repo, repos),
     except === undefined ? undefined : sql`${THREAD} is distinct from ${except}`,
   );
-  return sessionsWhere(db, space, chosen, limit);
+  return ownFirst(db, viewer, chosen, limit);
 }
 
-export async function sessionWithId(db: Db, space: string, id: string): Promise<SessionHeader | undefined> {
-  return (await sessionsWhere(db, space, eq(memories.id, id), 1))[0];
+export async function sessionWithId(db: Db, viewer: Viewer, id: string): Promise<SessionHeader | undefined> {
+  return (await sessionsWhere(db, viewer, eq(memories.id, id), 1))[0];
 }
 
 /** By the id that its client gave it. */
 export async function sessionOfThread(
   db: Db,
-  space: string,
+  viewer: Viewer,
   thread: string,
 ): Promise<SessionHeader | undefined> {
-  return (await sessionsWhere(db, space, sql`${THREAD} = ${thread}`, 1))[0];
+  return (await ownFirst(db, viewer, sql`${THREAD} = ${thread}`, 1))[0];
+}
+
+async function ownFirst(
+  db: Db,
+  viewer: Viewer,
+  chosen: SQL | undefined,
+  limit: number,
+): Promise<SessionHeader[]> {
+  const latest = await sessionsWhere(db, viewer, chosen, limit);
+  if (!latest[0] || latest[0].author === viewer.person) return latest;
+  const own = await sessionsWhere(db, viewer, and(chosen, writtenBy(viewer)), 1);
+  return [...own, ...latest.filter(({ id }) => id !== own[0]?.id)].slice(0, limit);
 }
 
 async function sessionsWhere(
   db: Db,
-  space: string,
+  viewer: Viewer,
   chosen: SQL | undefined,
   limit: number,
 ): Promise<SessionHeader[]> {
-  const { id, source, title, lastTime } = memories;
+  const { id, author, visibility, source, title, lastTime } = memories;
   const opening = sql<string | null>`(
     select left(text, 500) from ${messages} m where m.id = memories.id and m.space = memories.space and role = 'user'
     order by place, revision desc limit 1)`;
   return db
-    .select({ id, source, title, lastTime, opening, branch: sql<string | null>`metadata->>'branch'` })
+    .select({
+      id,
+      author,
+      visibility,
+      source,
+      title,
+      lastTime,
+      opening,
+      branch: sql<string | null>`metadata->>'branch'`,
+    })
     .from(memories)
-    .where(
-      and(eq(memories.space, space), isNull(memories.forgottenAt), eq(memories.kind, "conversation"), chosen),
-    )
+    .where(and(readableBy(viewer), isNull(memories.forgottenAt), eq(memories.kind, "conversation"), chosen))
     .orderBy(desc(lastTime), desc(id))
     .limit(limit);
 }
@@ -131,14 +155,15 @@ export async function readSession(db: Db, space: string, header: SessionHeader):
 /** The ids of a live session's stored copies: itself, and all that were forked or resumed from the same start. */
 export async function familyOf(
   db: Db,
-  space: string,
+  viewer: Viewer,
   repos: readonly string[],
   thread: string,
 ): Promise<Set<string>> {
+  const { space } = viewer;
   const rows = await db.execute<{ id: string }>(sql`
     with recursive sessions as (
       select id, time, ${THREAD} as thread, metadata->>'forked_from' as parent from ${memories}
-      where space = ${space} and kind = 'conversation' and ${isOneOf(memories.repo, repos)}),
+      where ${writtenBy(viewer)} and kind = 'conversation' and ${isOneOf(memories.repo, repos)}),
     forks as (select thread, parent from sessions where parent is not null),
     kin(thread) as (
       select ${thread}::text

@@ -1,5 +1,11 @@
 import type { Recorded } from "@shoal/contracts";
-import type { MemoryErased, MemoryEvent, MessagesStored, StoredStep } from "@shoal/contracts/memory/events";
+import type {
+  MemoryErased,
+  MemoryEvent,
+  MessagesStored,
+  RepoSharingChosen,
+  StoredStep,
+} from "@shoal/contracts/memory/events";
 import { startOf } from "@shoal/contracts/time";
 import { insertInto, isOneOf, type Projection, replacing, type Tx } from "@shoal/event-store";
 import { and, eq, sql } from "drizzle-orm";
@@ -12,9 +18,11 @@ import {
   memories,
   messages,
   type StepRow,
+  sharedRepos,
   steps,
   tombstones,
 } from "./tables.ts";
+import { authorOf } from "./visibility.ts";
 
 const NEWER_HEADER_WINS = replacing(memories, [memories.id, memories.space]);
 const NEWER_STEP_WINS = replacing(steps, [steps.id, steps.space, steps.index]);
@@ -36,11 +44,16 @@ interface StreamUpdate {
 export const catalogue: Projection<MemoryEvent> = {
   name: "catalogue",
   version: 3,
-  tables: [memories, messages, steps, tombstones, erasures],
+  tables: [memories, messages, steps, tombstones, erasures, sharedRepos],
   apply(tx, space, events) {
     const byStream = new Map<string, StreamUpdate>();
     for (const event of events) {
-      byStream.set(event.stream, evolve(byStream.get(event.stream) ?? noUpdate(event.stream), event, space));
+      if (event.type === "RepoSharingChosen") chooseSharing(tx, space, event);
+      else
+        byStream.set(
+          event.stream,
+          evolve(byStream.get(event.stream) ?? noUpdate(event.stream), event, space),
+        );
     }
     const updates = [...byStream.values()];
     erase(
@@ -89,7 +102,11 @@ function noUpdate(id: string): StreamUpdate {
   return { id, messages: [], steps: new Map() };
 }
 
-function evolve(update: StreamUpdate, event: Recorded<MemoryEvent>, space: string): StreamUpdate {
+function evolve(
+  update: StreamUpdate,
+  event: Recorded<Exclude<MemoryEvent, RepoSharingChosen>>,
+  space: string,
+): StreamUpdate {
   switch (event.type) {
     case "MemorySaved":
     case "MemoryRestored":
@@ -104,7 +121,7 @@ function evolve(update: StreamUpdate, event: Recorded<MemoryEvent>, space: strin
       for (const step of event.data.steps) update.steps.set(step.index, stepRow(space, event.stream, step));
       return update;
     case "MemoryForgotten":
-      return { ...update, forgottenAt: event.at };
+      return { ...update, forgottenAt: event.data.since ?? event.at };
     case "MemoryErased":
       return { ...noUpdate(event.stream), erasure: event.data };
   }
@@ -174,7 +191,13 @@ function erase(tx: Tx, space: string, erased: readonly StreamUpdate[]): void {
   tx.send(
     insertInto(
       erasures,
-      erased.map(({ id, erasure }) => ({ id, space, repos: erasure?.repos, unmasked: erasure?.unmasked })),
+      erased.map(({ id, erasure }) => ({
+        id,
+        space,
+        author: authorOf(erasure ?? {}),
+        repos: erasure?.repos,
+        unmasked: erasure?.unmasked,
+      })),
     ),
   );
   tx.send(
@@ -185,4 +208,10 @@ function erase(tx: Tx, space: string, erased: readonly StreamUpdate[]): void {
       ),
     ),
   );
+}
+
+function chooseSharing(tx: Tx, space: string, { stream, data }: RepoSharingChosen): void {
+  const { author, repo, visibility } = data;
+  tx.send(tx.delete(sharedRepos).where(and(eq(sharedRepos.space, space), eq(sharedRepos.stream, stream))));
+  if (visibility === "shared") tx.send(insertInto(sharedRepos, [{ space, stream, author, repo }]));
 }

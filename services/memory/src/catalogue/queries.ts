@@ -1,14 +1,17 @@
-import { type Refusal, refuse } from "@shoal/contracts";
-import type { MemoryKind } from "@shoal/contracts/memory/events";
+import type { MemoryKind, Visibility } from "@shoal/contracts/memory/events";
 import { endOf, startOf } from "@shoal/contracts/time";
 import { type Db, fieldsOf, isOneOf, statement } from "@shoal/event-store";
 import { and, type Column, eq, gte, isNull, lte, type Placeholder, type SQL, sql } from "drizzle-orm";
 import { type Stored, storedOf } from "./rows.ts";
 import { type MemoryRow, memories } from "./tables.ts";
+import { readableBy, type Viewer } from "./visibility.ts";
 
 export interface Filters {
   project_id?: string;
   kind?: MemoryKind;
+  author?: string;
+  mine?: boolean;
+  visibility?: Visibility;
   source?: string;
   repo?: string;
   /** All stored names of the repository. They take the place of `repo`. */
@@ -18,12 +21,6 @@ export interface Filters {
   date_from?: string;
   date_to?: string;
 }
-
-export const NOT_FOUND: Refusal = refuse(
-  "not_found",
-  "not_found",
-  "Memory holds nothing with this id. Take an id from memory_search or memory_list.",
-);
 
 export const isRemembered = isNull(memories.forgottenAt);
 
@@ -36,12 +33,16 @@ export const briefMetadata = sql<
   Record<string, unknown>
 >`coalesce(${memories.briefMetadata}, ${memories.metadata})`;
 
-export function matching(space: string, filters: Filters): SQL | undefined {
-  const { tags, date_from, date_to } = filters;
+/** Of a row of `memories`: the viewer may read it, and it passes the filters. */
+export function matching(viewer: Viewer, filters: Filters): SQL | undefined {
+  const { tags, mine, visibility, date_from, date_to } = filters;
   const is = (column: Column, value?: string): SQL | undefined =>
     value === undefined ? undefined : eq(column, value);
   return and(
-    eq(memories.space, space),
+    readableBy(viewer),
+    is(memories.author, filters.author),
+    mine ? eq(memories.author, viewer.person) : undefined,
+    visibility && sql`coalesce(${memories.visibility}, 'private') = ${visibility}`,
     is(memories.project, filters.project_id),
     is(memories.kind, filters.kind),
     is(memories.source, filters.source),
@@ -66,7 +67,7 @@ const withIds = statement<[space: string, ids: readonly string[]]>(
     sql`select ${fieldsOf(memories)} from ${memories} where id = any(${ids}) and space = ${space}`,
 );
 
-/** One for each id, in order, forgotten or not. */
+/** One for each id, in order, forgotten or not and whoever wrote it. For commands, whose deciders check the author. */
 export async function loadStored(
   db: Db,
   space: string,
@@ -78,6 +79,8 @@ export async function loadStored(
 }
 
 /** A request's filters, without its default project if it asks for every project. */
-export function inProjects<Given extends Filters & { any_project?: boolean }>(request: Given): Given {
+export function inProjects<Given extends { project_id?: string; any_project?: boolean }>(
+  request: Given,
+): Given {
   return request.any_project ? { ...request, project_id: undefined } : request;
 }

@@ -1,11 +1,13 @@
 import { failure, type Recorded } from "@shoal/contracts";
 import { HEADER_EVENT_TYPES, type MemoryEvent } from "@shoal/contracts/memory/events";
+import { isFolder, isRemote } from "@shoal/contracts/memory/repo";
 import type { EventStore, LogConsumer } from "@shoal/event-store";
 import { type RepoSighting, RepositoryNames } from "./repository-names.ts";
+import { type Authored, authorOf, isShared, type Viewer } from "./visibility.ts";
 
 const MAX_LISTED = 10;
 
-/** Turns what a person or a model calls a repository into the names that it is stored under. */
+/** Turns what a caller calls a repository into the names that it is stored under, in the things that they may read. */
 export class Repositories {
   readonly #spaces: LogConsumer<Sightings, MemoryEvent>;
 
@@ -18,8 +20,8 @@ export class Repositories {
   }
 
   /** For a filter: all stored names of the one repository that is meant. Else it throws, and lists the near ones. */
-  async resolve(space: string, given: string, { guess = true } = {}): Promise<string[]> {
-    const names = await this.#namesIn(space);
+  async resolve(viewer: Viewer, given: string, { guess = true } = {}): Promise<string[]> {
+    const names = await this.#namesFor(viewer);
     const [match, ...others] = guess ? names.guess(given) : names.match(given);
     if (match && others.length === 0) return match.names;
     const listed = match
@@ -32,35 +34,47 @@ export class Repositories {
 
   /** A request's filters, with its repository resolved. */
   async filtersOf<Given extends { repo?: string }>(
-    space: string,
+    viewer: Viewer,
     given: Given,
     options?: { guess: boolean },
   ): Promise<Given & { repos?: string[] }> {
     return given.repo === undefined
       ? given
-      : { ...given, repos: await this.resolve(space, given.repo, options) };
+      : { ...given, repos: await this.resolve(viewer, given.repo, options) };
   }
 
   /** Like `resolve`, for what must not fail, such as `prefer_repo` and hooks: no names if none or several match. */
-  async find(space: string, given: string): Promise<string[]> {
-    const [match, ...others] = (await this.#namesIn(space)).guess(given);
+  async find(viewer: Viewer, given: string): Promise<string[]> {
+    const [match, ...others] = (await this.#namesFor(viewer)).guess(given);
     return match && others.length === 0 ? match.names : [];
   }
 
   /** For a write: the name to store under, and then the repository's others. An unknown name is a new repository. */
-  async forWrite(space: string, given: string): Promise<string[]> {
-    const [match, ...others] = (await this.#namesIn(space)).match(given);
+  async forWrite(viewer: Viewer, given: string): Promise<string[]> {
+    const [match, ...others] = (await this.#namesFor(viewer)).match(given);
     return match && others.length === 0 ? match.names : [given];
   }
 
-  async #namesIn(space: string): Promise<RepositoryNames> {
-    return (await this.#spaces.current(space)).names;
+  /** For sharing: the names in the viewer's own things alone, so that nobody else's can widen what is shared. */
+  async ownNames(viewer: Viewer, given: string): Promise<string[]> {
+    const own = (await this.#spaces.current(viewer.space)).ownNamesOf(viewer.person);
+    const [match, ...others] = own.match(given);
+    if (match && others.length === 0) return match.names;
+    if (isRemote(given) || isFolder(given)) return [given];
+    // A shorthand for a repository that only others have worked in so far.
+    return (await this.resolve(viewer, given, { guess: false })).slice(0, 1);
+  }
+
+  async #namesFor({ space, person }: Viewer): Promise<RepositoryNames> {
+    return (await this.#spaces.current(space)).namesFor(person);
   }
 }
 
+type Sighting = RepoSighting & Authored;
+
 interface Counted {
   key: string;
-  sighting: RepoSighting;
+  sighting: Sighting;
   /** How many conversations and notes say so. */
   holders: number;
 }
@@ -70,11 +84,17 @@ class Sightings {
   /** Most say the same as many others, so each is kept once, under its JSON. */
   readonly #distinct = new Map<string, Counted>();
   readonly #byId = new Map<string, Counted>();
-  #names?: RepositoryNames;
+  /** By person, until a sighting comes or goes. */
+  readonly #names = new Map<string, RepositoryNames>();
 
-  get names(): RepositoryNames {
-    this.#names ??= new RepositoryNames([...this.#distinct.values()].map(({ sighting }) => sighting));
-    return this.#names;
+  namesFor(person: string): RepositoryNames {
+    const names = this.#names.get(person) ?? new RepositoryNames(this.#seenBy(person));
+    this.#names.set(person, names);
+    return names;
+  }
+
+  ownNamesOf(person: string): RepositoryNames {
+    return new RepositoryNames(this.#seenBy(person).filter((sighting) => authorOf(sighting) === person));
   }
 
   apply({ type, stream, data }: Recorded<MemoryEvent>): void {
@@ -83,20 +103,37 @@ class Sightings {
     if (type === "MemoryForgotten" && before) this.#add(stream, { ...before.sighting, isForgotten: true });
     if ((type === "MemorySaved" || type === "MemoryRestored") && data.repo) {
       const { repo, repoAliases: aliases = [], repoRootCommit: rootCommit, time, lastTime = time } = data;
-      this.#add(stream, { repo, aliases, rootCommit, time: lastTime, isForgotten: false });
+      const { author, visibility } = data;
+      this.#add(stream, {
+        author,
+        visibility,
+        repo,
+        aliases,
+        rootCommit,
+        time: lastTime,
+        isForgotten: false,
+      });
     }
     if (before && --before.holders === 0) {
       this.#distinct.delete(before.key);
-      this.#names = undefined;
+      this.#names.clear();
     }
   }
 
-  #add(id: string, sighting: RepoSighting): void {
+  /** Another person's folders are left out: on this person's machine, the same path may hold something else. */
+  #seenBy(person: string): Sighting[] {
+    return [...this.#distinct.values()].flatMap(({ sighting }) => {
+      if (authorOf(sighting) === person) return sighting;
+      return isShared(sighting) ? { ...sighting, aliases: sighting.aliases.filter(isRemote) } : [];
+    });
+  }
+
+  #add(id: string, sighting: Sighting): void {
     const key = JSON.stringify({ ...sighting, time: undefined });
     const entry = this.#distinct.get(key) ?? { key, sighting, holders: 0 };
     if (entry.holders++ === 0) {
       this.#distinct.set(key, entry);
-      this.#names = undefined;
+      this.#names.clear();
     }
     entry.sighting.time = Math.max(entry.sighting.time, sighting.time);
     this.#byId.set(id, entry);

@@ -3,6 +3,7 @@ import type { Header } from "@shoal/contracts/memory/events";
 import { retiredAt } from "@shoal/contracts/memory/notes";
 import { identityOf } from "./identity.ts";
 import type { MemoryRow } from "./tables.ts";
+import { authorInEvents, authorOf } from "./visibility.ts";
 
 const WHOLE_METADATA_CHARS = 1000;
 /** Room for the longest summary. */
@@ -21,6 +22,8 @@ export function storedOf(row: MemoryRow): Stored {
     id: row.id,
     header: {
       kind: row.kind,
+      author: authorInEvents(row.author),
+      visibility: row.visibility ?? undefined,
       project: row.project,
       source: row.source,
       title: row.title ?? undefined,
@@ -50,6 +53,8 @@ export function rowOf(space: string, id: string, header: Header): MemoryRow {
     id,
     space,
     kind: header.kind,
+    author: authorOf(header),
+    visibility: header.visibility ?? null,
     project: header.project,
     source: header.source,
     title: header.title ?? null,

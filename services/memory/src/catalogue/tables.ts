@@ -1,4 +1,11 @@
-import type { MemoryKind, Message, MessageKind, UnmaskedDigest } from "@shoal/contracts/memory/events";
+import { OWNER_PERSON } from "@shoal/contracts/caller";
+import type {
+  MemoryKind,
+  Message,
+  MessageKind,
+  UnmaskedDigest,
+  Visibility,
+} from "@shoal/contracts/memory/events";
 import type { Step, StepKind } from "@shoal/contracts/memory/steps";
 import { wholeNumber } from "@shoal/event-store/log/tables";
 import { sql } from "drizzle-orm";
@@ -12,6 +19,9 @@ export const memories = schema.table(
     id: text("id").notNull(),
     space: text("space").notNull(),
     kind: text("kind").$type<MemoryKind>().notNull(),
+    author: text("author").notNull().default(OWNER_PERSON),
+    /** Null is private by default. See `Header`. */
+    visibility: text("visibility").$type<Visibility>(),
     project: text("project").notNull(),
     source: text("source").notNull(),
     title: text("title"),
@@ -128,10 +138,24 @@ export const erasures = schema.table(
   {
     id: text("id").notNull(),
     space: text("space").notNull(),
+    author: text("author").notNull().default(OWNER_PERSON),
     repos: text("repos").array(),
     unmasked: json("unmasked").$type<UnmaskedDigest>(),
   },
   (table) => [primaryKey({ columns: [table.space, table.id] })],
+);
+
+/** The repositories whose new sessions a person shares, a row for each stored name. */
+export const sharedRepos = schema.table(
+  "shared_repos",
+  {
+    space: text("space").notNull(),
+    /** Stands for the author and the name, which may be too long for an index. */
+    stream: text("stream").notNull(),
+    author: text("author").notNull(),
+    repo: text("repo").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.space, table.stream] })],
 );
 
 export type StepRow = typeof steps.$inferInsert;

@@ -37,6 +37,11 @@ export class Backlog {
     return this.#unchecked.length + this.#missing.length;
   }
 
+  /** In no order. */
+  docs(): number[] {
+    return [...this.#unchecked, ...Array.from(this.#missing.ids).slice(0, this.#missing.length)];
+  }
+
   /** Takes in what the index has gained since the last call. */
   refresh(): void {
     const { index } = this;

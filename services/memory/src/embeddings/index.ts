@@ -3,6 +3,7 @@ import type { MemoryEvent } from "@shoal/contracts/memory/events";
 import type { EmbeddingsStatus } from "@shoal/contracts/memory/recall";
 import { isoTime } from "@shoal/contracts/time";
 import type { Call, HandlersOf, ServiceContext } from "@shoal/service";
+import { viewerOf } from "../catalogue/visibility.ts";
 import type { Mirror } from "../recall/mirror.ts";
 import { within } from "../within.ts";
 import type { Corpus } from "./corpus.ts";
@@ -59,7 +60,11 @@ export async function startEmbeddings(
     const parts = await Promise.all(
       [memory, ...readable]
         .filter((corpus) => semantics.covers(corpus, space))
-        .map((corpus) => within(STATUS_WAIT_MS, semantics.progress(corpus, space)).catch(() => undefined)),
+        .map((corpus) =>
+          within(STATUS_WAIT_MS, semantics.progress(corpus, viewerOf({ space, caller }))).catch(
+            () => undefined,
+          ),
+        ),
     );
     const sum = (key: "pending" | "refused" | "passages"): number =>
       parts.reduce((total, part) => total + (part?.[key] ?? 0), 0);

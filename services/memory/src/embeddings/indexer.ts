@@ -1,3 +1,4 @@
+import { mayRead } from "../catalogue/visibility.ts";
 import type { IndexReader } from "../search/index/reader.ts";
 import { within } from "../within.ts";
 import { Backlog } from "./backlog.ts";
@@ -12,15 +13,17 @@ const LOAD_DOCS = 500;
 const FIRST_LOAD_MS = 2000;
 const BATCH = { docs: 64, words: 4000 };
 
+export type Progress = Record<"pending" | "refused" | "passages", number>;
+
 /** Fills one search index's vectors: from the database where they were made before, and else from the embedder. */
 export class Indexer {
   readonly vectors = new VectorIndex();
   /** Resolves once the vectors that were stored when it began are in memory, or have had their time. */
   readonly firstLoad: Promise<void>;
   /** Documents of which the embedder took no passage. They are tried again when the index is next loaded. */
-  refused = 0;
+  readonly #refused: number[] = [];
   readonly #backlog: Backlog;
-  #inHand = 0;
+  readonly #inHand = new Set<number[]>();
   #loading?: Promise<void>;
 
   constructor(
@@ -35,10 +38,25 @@ export class Indexer {
     this.firstLoad = within(FIRST_LOAD_MS, this.load()).catch(() => {});
   }
 
-  /** How many documents still lack their vectors. */
-  get pending(): number {
+  /** Whether any document still lacks its vectors. */
+  get hasWork(): boolean {
     this.#backlog.refresh();
-    return this.#backlog.size + this.#inHand;
+    return this.#backlog.size + this.#inHand.size > 0;
+  }
+
+  /** Counts only the documents that a person may read. */
+  progressFor(person: string): Progress {
+    this.#backlog.refresh();
+    const countIn = (docs: Iterable<number>): number => {
+      let count = 0;
+      for (const doc of docs) if (mayRead(person, this.index.entryOf(doc))) count++;
+      return count;
+    };
+    return {
+      pending: countIn([this.#backlog.docs(), ...this.#inHand].flat()),
+      refused: countIn(this.#refused),
+      passages: countIn(this.vectors.docsOfRows),
+    };
   }
 
   /** Looks for the stored vectors of the documents that are new to it. */
@@ -57,7 +75,7 @@ export class Indexer {
       const missing = rows.filter(({ vector }) => vector === null);
       const made = await this.embed(missing);
       if (made.length > 0) await this.corpus.store(this.space, this.embedder.model, made);
-      this.refused += missing.length - made.length;
+      for (const { doc } of missing) if (!made.some((row) => row.doc === doc)) this.#refused.push(doc);
       this.keep([...rows, ...made]);
     });
   }
@@ -76,14 +94,14 @@ export class Indexer {
   private async work(docs: number[], withText: boolean, use: (rows: Embeddable[]) => unknown): Promise<void> {
     if (docs.length === 0) return;
     const { space, index } = this;
-    this.#inHand += docs.length;
+    this.#inHand.add(docs);
     try {
       await use(await this.corpus.read({ space, index, docs, model: this.embedder.model, withText }));
     } catch (error) {
       this.#backlog.addMissing(docs);
       throw error;
     } finally {
-      this.#inHand -= docs.length;
+      this.#inHand.delete(docs);
     }
   }
 

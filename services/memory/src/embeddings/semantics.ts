@@ -1,12 +1,13 @@
 import { Masker } from "@shoal/contracts/mask";
 import type { Logger } from "@shoal/service";
 import { LRUCache } from "lru-cache";
+import type { Viewer } from "../catalogue/visibility.ts";
 import type { IndexReader } from "../search/index/reader.ts";
 import type { Scope } from "../search/index/scope.ts";
 import type { Similar } from "../search/ranking/fusion.ts";
 import type { Corpus } from "./corpus.ts";
 import { cosine, type Embedder, EmbedderFault } from "./embedder.ts";
-import { Indexer } from "./indexer.ts";
+import { Indexer, type Progress } from "./indexer.ts";
 import { PASSAGE_CHARS } from "./passages.ts";
 import { inFirstPerson } from "./speakers.ts";
 
@@ -75,12 +76,8 @@ export class Semantics {
   }
 
   /** How far the vectors of everything that was acknowledged before this call have come. */
-  async progress(
-    corpus: Corpus,
-    space: string,
-  ): Promise<{ pending: number; refused: number; passages: number }> {
-    const { pending, refused, vectors } = this.indexerOf(corpus, space, await corpus.current(space));
-    return { pending, refused, passages: vectors.size };
+  async progress(corpus: Corpus, { space, person }: Viewer): Promise<Progress> {
+    return this.indexerOf(corpus, space, await corpus.current(space)).progressFor(person);
   }
 
   /** Makes the vectors that are missing. Spaces take turns by the batch, so that an import starves no other. */
@@ -97,7 +94,7 @@ export class Semantics {
             // A service that is down is no fault of the embedder's. Its next notice, or a search, wakes the space.
             () => undefined,
           );
-          if (!indexer?.pending) continue;
+          if (!indexer?.hasWork) continue;
           await this.attempt(() => indexer.load().then(() => indexer.embedSome()));
           isBusy = true;
         }
@@ -114,7 +111,7 @@ export class Semantics {
     const indexer =
       this.#indexers.get(index) ?? new Indexer(corpus, this.embedder, space, index, this.#closed.signal);
     this.#indexers.set(index, indexer);
-    if (indexer.pending > 0) this.wake(corpus, space);
+    if (indexer.hasWork) this.wake(corpus, space);
     return indexer;
   }
 

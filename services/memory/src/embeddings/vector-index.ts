@@ -41,6 +41,11 @@ export class VectorIndex {
     return this.#docs.length;
   }
 
+  /** For each passage, its document. */
+  get docsOfRows(): Uint32Array {
+    return this.#docs.view();
+  }
+
   add(doc: number, passages: readonly PassageVector[]): void {
     this.#dimensions ||= passages[0]?.vector.length ?? 0;
     this.#firstRows.extend(Math.max(0, doc + 1 - this.#firstRows.length));
@@ -77,6 +82,8 @@ export class VectorIndex {
     };
 
     const { shortlist, sample } = this.scan(query, sees);
+    // As with no vectors at all, so that those which are not seen make no difference.
+    if (shortlist.length === 0) return undefined;
     for (const row of shortlist) measure(row);
     const best = new Best(NEAREST);
     for (const [doc, { cosine }] of found) if (cosine > 0) best.offer(doc, cosine);

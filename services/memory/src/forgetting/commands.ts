@@ -1,25 +1,34 @@
 import { defineCommand } from "@shoal/event-store";
 import { loadStored } from "../catalogue/queries.ts";
-import { decideErase, decideForget, decideRestore, type EraseOrder } from "./decide.ts";
+import { type ById, decideErase, decideForget, decideRestore, type EraseOrder } from "./decide.ts";
 import { loadErasable, loadSuccessor } from "./queries.ts";
 
 export const forget = defineCommand({
-  keys: (id: string) => [id],
-  load: loadStored,
-  decide: (stored, _id, now) => decideForget(stored, now),
+  keys: ({ id }: ById) => [id],
+  load: (tx, space, inputs) =>
+    loadStored(
+      tx,
+      space,
+      inputs.map(({ id }) => id),
+    ),
+  decide: decideForget,
 });
 
 export const restore = defineCommand({
   // Alone in its commit, since the key that it may clash on is not known until it is loaded.
   exclusive: true,
-  keys: (id: string) => [id],
-  async load(tx, space, ids) {
-    const found = await loadStored(tx, space, ids);
+  keys: ({ id }: ById) => [id],
+  async load(tx, space, inputs) {
+    const found = await loadStored(
+      tx,
+      space,
+      inputs.map(({ id }) => id),
+    );
     return Promise.all(
       found.map(async (stored) => ({ stored, successor: await loadSuccessor(tx, space, stored) })),
     );
   },
-  decide: ({ stored, successor }) => decideRestore(stored, successor),
+  decide: decideRestore,
 });
 
 export const erase = defineCommand({

@@ -1,25 +1,36 @@
-import { refuse } from "@shoal/contracts";
+import { type Refusal, refuse } from "@shoal/contracts";
 import type { MemoryEvent } from "@shoal/contracts/memory/events";
 import { RESTORE_DAYS } from "@shoal/contracts/memory/limits";
 import { DAY_MS, isoTime } from "@shoal/contracts/time";
 import type { Decision } from "@shoal/event-store";
-import { NOT_FOUND } from "../catalogue/queries.ts";
 import type { Stored } from "../catalogue/rows.ts";
+import { NOT_FOUND, refuseChange, type Viewer } from "../catalogue/visibility.ts";
 import { type Erasable, erasedEventOf } from "./tombstones.ts";
 
 export const RESTORE_MS = RESTORE_DAYS * DAY_MS;
 
 export interface EraseOrder {
   ids: readonly string[];
+  /** Who asks. Absent for what is overdue. */
+  viewer?: Viewer;
   /** Spares what is not forgotten since this time or earlier: it may have been restored since it was chosen. */
   forgottenBy?: number;
 }
 
+/** A call that names one thing. */
+export interface ById {
+  viewer: Viewer;
+  id: string;
+}
+
 export function decideForget(
   stored: Stored | undefined,
+  { viewer }: ById,
   now: number,
 ): Decision<MemoryEvent, { id: string; erase_at: string }> {
   if (!stored) return NOT_FOUND;
+  const refusal = refuseRemoval(viewer, stored);
+  if (refusal) return refusal;
   const { id, forgottenAt } = stored;
   return {
     events: forgottenAt === undefined ? [{ type: "MemoryForgotten", stream: id, data: {} }] : [],
@@ -29,14 +40,14 @@ export function decideForget(
 
 /** `successor` is whatever has taken over its key or thread meanwhile. */
 export function decideRestore(
-  stored: Stored | undefined,
-  successor?: string,
+  { stored, successor }: { stored?: Stored; successor?: string },
+  { viewer }: ById,
 ): Decision<MemoryEvent, { id: string }> {
-  if (!stored)
+  if (!stored || refuseChange(viewer, stored.header))
     return refuse(
       "not_found",
       "not_found",
-      "Nothing with this id can be restored: it is unknown, or erased.",
+      "Nothing with this id can be restored: it is unknown, erased, or another person's.",
     );
   const { id, header, forgottenAt } = stored;
   if (forgottenAt === undefined) return { events: [], result: { id } };
@@ -48,10 +59,18 @@ export function decideRestore(
 
 export function decideErase(
   found: readonly Erasable[],
-  { forgottenBy }: EraseOrder,
+  { viewer, forgottenBy }: EraseOrder,
 ): Decision<MemoryEvent, number> {
+  const refusal = viewer && found.map((each) => refuseRemoval(viewer, each)).find(Boolean);
+  if (refusal) return refusal;
   const due = found.filter(
     ({ forgottenAt = Number.POSITIVE_INFINITY }) => forgottenBy === undefined || forgottenAt <= forgottenBy,
   );
   return { events: due.map(erasedEventOf), result: due.length };
+}
+
+/** What another person has forgotten is gone for everybody else, even if it was shared. */
+function refuseRemoval(viewer: Viewer, { header, forgottenAt }: Stored): Refusal | undefined {
+  const refusal = refuseChange(viewer, header);
+  return refusal && forgottenAt !== undefined ? NOT_FOUND : refusal;
 }

@@ -1,53 +1,63 @@
 import { randomUUID } from "node:crypto";
-import { ShoalError } from "@shoal/contracts";
+import { requireScope, ShoalError } from "@shoal/contracts";
 import type { Origin } from "@shoal/event-store";
 import type { HandlersOf } from "@shoal/service";
-import { and, eq, lte, sql } from "drizzle-orm";
+import { lte, sql } from "drizzle-orm";
 import { resolveId } from "../catalogue/ids.ts";
-import { matching, NOT_FOUND } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
 import { memories } from "../catalogue/tables.ts";
+import { NOT_FOUND, type Viewer, viewerOf } from "../catalogue/visibility.ts";
+import { withoutReceipt } from "../origin.ts";
 import type { MemoryStore } from "../types.ts";
 import { erase, forget, restore } from "./commands.ts";
 import { type EraseOrder, RESTORE_MS } from "./decide.ts";
-import { findCopies } from "./queries.ts";
+import { findCopies, idsMatching } from "./queries.ts";
 
 const ERASE_BATCH = 25;
 /** A shorter id is more likely a slip than the start of one. Erasing takes only a whole id. */
 const MIN_ID_CHARS = 8;
+const ID_CHARS = 36;
 
 export function forgettingHandlers(
   store: MemoryStore,
   repositories: Repositories,
 ): HandlersOf<`memory_${"forget" | "restore" | "erase"}`> {
-  const wholeId = async (id: string, space: string): Promise<string> =>
-    id.length < MIN_ID_CHARS ? id : resolveId(store.db, space, id, sql`true`);
-  const copiesOf = async (id: string, space: string): Promise<{ copies?: string[] }> => {
-    const copies = await findCopies(store.db, space, id);
+  const wholeId = async (id: string, viewer: Viewer): Promise<string> =>
+    id.length < MIN_ID_CHARS ? id : resolveId(store.db, viewer, id, sql`true`);
+  const copiesOf = async (id: string, viewer: Viewer): Promise<{ copies?: string[] }> => {
+    const copies = await findCopies(store.db, viewer, id);
     return copies.length > 0 ? { copies } : {};
   };
   return {
     async memory_forget({ id: given }, call) {
-      const id = await wholeId(given, call.space);
-      return { ...(await store.execute(forget, id, call)), ...(await copiesOf(id, call.space)) };
+      const viewer = viewerOf(call);
+      const id = await wholeId(given, viewer);
+      return { ...(await store.execute(forget, { viewer, id }, call)), ...(await copiesOf(id, viewer)) };
     },
-    memory_restore: async ({ id }, call) => store.execute(restore, await wholeId(id, call.space), call),
-    async memory_erase({ id, dry_run, ...given }, call) {
-      const { space, actor, traceId, signal } = call;
-      const filters = await repositories.filtersOf(space, given, { guess: false });
-      const rows = await store.database
-        .adHocFor(call)
-        .select({ id: memories.id })
-        .from(memories)
-        .where(and(matching(space, filters), id === undefined ? undefined : eq(memories.id, id)));
-      const ids = rows.map((row) => row.id);
+    async memory_restore({ id }, call) {
+      requireScope(call.caller, "memory:write");
+      const viewer = viewerOf(call);
+      return store.execute(restore, { viewer, id: await wholeId(id, viewer) }, call);
+    },
+    async memory_erase({ id: named, dry_run, ...given }, call) {
+      requireScope(call.caller, "memory:write");
+      const viewer = viewerOf(call);
+      const id = named?.length === ID_CHARS ? await wholeId(named, viewer) : named;
+      const filters = await repositories.filtersOf(
+        viewer,
+        { ...given, mine: !viewer.isAdmin },
+        { guess: false },
+      );
+      // An admin may erase another person's private thing by its id alone. Filters and counts would tell of it.
+      const isById = id !== undefined && !dry_run && Object.keys(given).length === 0;
+      const ids = isById ? [id] : await idsMatching(store.database.adHocFor(call), viewer, filters, id);
       if (id === undefined || dry_run) {
-        const erased = dry_run ? 0 : await eraseAll(store, { ids }, { space, actor, traceId, signal });
+        const erased = dry_run ? 0 : await eraseAll(store, { ids, viewer }, withoutReceipt(call));
         return { matched: ids.length, erased };
       }
-      const copies = await copiesOf(id, space);
+      const copies = await copiesOf(id, viewer);
       // Also with nothing to erase, so that a repeat finds its receipt.
-      const erased = await store.execute(erase, { ids }, call);
+      const erased = await store.execute(erase, { ids, viewer }, call);
       if (erased === 0) throw new ShoalError(NOT_FOUND.refused);
       return { matched: erased, erased, ...copies };
     },
@@ -67,14 +77,10 @@ export async function eraseOverdue(store: MemoryStore, now: number, signal?: Abo
   }
 }
 
-async function eraseAll(
-  store: MemoryStore,
-  { ids, forgottenBy }: EraseOrder,
-  origin: Origin,
-): Promise<number> {
+async function eraseAll(store: MemoryStore, { ids, ...order }: EraseOrder, origin: Origin): Promise<number> {
   let erased = 0;
   for (let start = 0; start < ids.length; start += ERASE_BATCH) {
-    erased += await store.execute(erase, { ids: ids.slice(start, start + ERASE_BATCH), forgottenBy }, origin);
+    erased += await store.execute(erase, { ids: ids.slice(start, start + ERASE_BATCH), ...order }, origin);
   }
   return erased;
 }

@@ -49,7 +49,11 @@ export function erasedEventOf({ id, header, messages, steps, tombstones: earlier
   if (header.key === undefined) digests.push(identityOf(header) ?? "");
   const tombstones = [...new Set([digestOf("id", id), ...digests, ...earlier])].filter(Boolean).sort();
   const repos = repoTraces(header.repo ? [header.repo, ...(header.repoAliases ?? [])] : [], header);
-  return { type: "MemoryErased", stream: id, data: { tombstones, repos, unmasked: header.unmasked } };
+  return {
+    type: "MemoryErased",
+    stream: id,
+    data: { author: header.author, tombstones, repos, unmasked: header.unmasked },
+  };
 }
 
 /** The traces that `wasErased` looks for. */

@@ -1,6 +1,7 @@
 import { type Db, defineCommand } from "@shoal/event-store";
 import { loadStored } from "../catalogue/queries.ts";
 import type { Stored } from "../catalogue/rows.ts";
+import { attributionOf } from "../catalogue/visibility.ts";
 import { keysOf, replying } from "../saving/commands.ts";
 import { loadCandidates } from "../saving/queries.ts";
 import { decideEdit, decideRemember, type EditNote, type Remember } from "./decide.ts";
@@ -13,6 +14,7 @@ export const remember = defineCommand({
         tx,
         space,
         inputs.map(({ draft }) => draft),
+        { withSharedNotes: true },
       ),
       loadEach(
         tx,
@@ -23,11 +25,12 @@ export const remember = defineCommand({
     return inputs.map((_, at) => ({ candidates: candidates[at] ?? [], replaced: replaced[at] ?? [] }));
   },
   decide: (state, input, now) =>
-    replying(decideRemember(state, input, now), ({ id, outcome, written, retired }) => ({
+    replying(decideRemember(state, input, now), ({ id, outcome, written, retired, header }) => ({
       id,
       deduplicated: written === 0,
       superseded: (outcome === "updated" && written > 0) || retired.length > 0,
       retired,
+      ...attributionOf(header),
     })),
 });
 

@@ -1,10 +1,17 @@
 import { type Refusal, refuse } from "@shoal/contracts";
-import type { Header } from "@shoal/contracts/memory/events";
+import type { Header, Visibility } from "@shoal/contracts/memory/events";
 import { fileOf, type LifeCycle, lifeCycleOf, retiredAt } from "@shoal/contracts/memory/notes";
 import { isoTime } from "@shoal/contracts/time";
 import { identityOf } from "../catalogue/identity.ts";
-import { NOT_FOUND } from "../catalogue/queries.ts";
 import type { Stored } from "../catalogue/rows.ts";
+import {
+  authorOf,
+  isShared,
+  mayRead,
+  NOT_FOUND,
+  refuseChange,
+  type Viewer,
+} from "../catalogue/visibility.ts";
 import { type Change, create, relabel, segmentOf, write } from "../saving/changes.ts";
 import { type Skip, SUPERSEDED } from "../saving/decide.ts";
 import type { Draft } from "../saving/draft.ts";
@@ -22,9 +29,13 @@ interface Wishes {
 
 export interface Remember extends Wishes {
   draft: Draft;
+  visibility?: Visibility;
+  /** Whether a note about a repository is shared unless its author says otherwise. */
+  isInTeam?: boolean;
 }
 
 export interface EditNote extends Wishes {
+  viewer: Viewer;
   id: string;
   /** Of its new text. */
   draft?: Draft;
@@ -38,40 +49,72 @@ type Replaced = readonly (Stored | undefined)[];
 /** Its events also retire the notes that it replaces, whose ids are `retired`. */
 export type NoteChange = Change & { retired: string[] };
 
+/**
+ * A private note never touches a shared one, or others would notice it. A shared note never takes over a private one,
+ * whose history would be exposed: it retires that, as it does the notes that others shared under its key.
+ */
 export function decideRemember(
   { candidates, replaced }: { candidates: readonly Candidate[]; replaced: Replaced },
-  { draft, ...wishes }: Remember,
+  input: Remember,
   now: number,
 ): NoteChange | Refusal {
-  const refusal = refuseReplaced(replaced, draft.header, wishes);
-  if (refusal) return refusal;
+  const { draft, ...wishes } = input;
   const live = candidates.filter((each) => isLive(each) && !fileOf(each.header));
+  const isOwn = ({ header }: Stored): boolean => header.author === draft.header.author;
   // 0.2.1 kept a note for each spelling of a key. One takes the new text, and the others are retired, not destroyed.
   const namesakes = live
     .filter(({ header }) => draft.identities.includes(identityOf(header) ?? ""))
     .sort((a, b) => Number(isSuperseded(a)) - Number(isSuperseded(b)) || b.header.time - a.header.time);
-  const target =
-    namesakes.find((each) => holdsAllOf(each, draft)) ?? namesakes[0] ?? sameContent(live, draft);
-  const others = othersThan(target, [...namesakes, ...(replaced as Stored[])]);
-  if (!target) {
-    const header = withWishes(draft.header, wishes, others);
-    return retiring(others, create({ ...draft, header }), now);
-  }
+  const twins = live.filter((each) => isOwn(each) && sameContent([each], draft));
+  const visibility = visibilityOf(input, [...namesakes.filter(isOwn), ...twins]);
+  const willBeShared = visibility === "shared";
+  // Saving the same text with the other visibility shares a note that has no history, or takes a note back.
+  const mayTakeText = (note: Candidate): boolean =>
+    isShared(note.header) === willBeShared ||
+    (wishes.visibility !== undefined &&
+      holdsAllOf(note, draft) &&
+      (!willBeShared || note.header.revision === 1));
+  const targets = namesakes.filter((each) => isOwn(each) && mayTakeText(each));
+  const target = targets.find((each) => holdsAllOf(each, draft)) ?? targets[0] ?? twins.find(mayTakeText);
+
+  const wanted = { ...draft.header, visibility };
+  const refusal = refuseReplaced(replaced, wanted, wishes, authorOf(wanted));
+  if (refusal) return refusal;
+  const outdated = willBeShared
+    ? [...namesakes, ...twins.filter(({ header }) => !isShared(header))]
+    : namesakes.filter(({ header }) => !isShared(header));
+  const others = othersThan(target, [...outdated, ...(replaced as Stored[])]);
+  if (!target) return retiring(others, create({ ...draft, header: withWishes(wanted, wishes, others) }), now);
   const isSame = holdsAllOf(target, draft);
   // An expiry was given for the old text.
   const current = isSame
     ? revived(target.header, now)
     : withLifeCycle(target.header, { pinned: lifeCycleOf(target.header).pinned });
-  const header = withWishes(withLabels(current, draft.header), wishes, others);
-  return retiring(others, withText(target, header, draft, now), now);
+  const labelled = { ...withLabels(current, draft.header), visibility: visibility ?? current.visibility };
+  return retiring(others, withText(target, withWishes(labelled, wishes, others), draft, now), now);
+}
+
+/** What the caller asks for, else what its author chose for the note that it follows, else the default. */
+function visibilityOf(
+  { draft, visibility, isInTeam }: Remember,
+  earlier: readonly Stored[],
+): Header["visibility"] {
+  const chosen = earlier.filter((note) => !isSuperseded(note)).map(({ header }) => header.visibility);
+  if (visibility || chosen.includes("private")) return visibility ?? "private";
+  return chosen.includes("shared") || (isInTeam && draft.header.repo) ? "shared" : undefined;
 }
 
 export function decideEdit(
   { note, replaced }: { note: Stored | undefined; replaced: Replaced },
-  { draft, tags, revive, ...wishes }: EditNote,
+  { viewer, draft, tags, revive, ...wishes }: EditNote,
   now: number,
 ): NoteChange | Refusal {
   if (!note || !isLive(note)) return NOT_FOUND;
+  const forbidden = refuseChange(viewer, note.header);
+  if (forbidden) return forbidden;
+  // An admin may change another person's private note, but learns nothing of it from a refusal.
+  if (!mayRead(viewer.person, note.header) && (note.header.kind !== "note" || fileOf(note.header)))
+    return NOT_FOUND;
   if (note.header.kind !== "note")
     return invalid("id: This is a conversation, and only a note can be edited.");
   const file = fileOf(note.header);
@@ -79,17 +122,26 @@ export function decideEdit(
     return invalid(
       `text: This note follows ${file.path}, so the next import would undo that. Edit the file.`,
     );
-  const refusal = refuseReplaced(replaced, note.header, wishes);
+  const refusal = refuseReplaced(replaced, note.header, wishes, viewer.person);
   if (refusal) return refusal;
   const others = othersThan(note, replaced as Stored[]);
   // Two notes that superseded each other would both be gone.
   const current = revive || others.length > 0 ? revived(note.header, now) : note.header;
   const tagged = tags ? { ...current, tags, metadata: { ...current.metadata, tags } } : current;
   const header = withWishes(tagged, wishes, others);
-  const change = draft
-    ? withText(note, header, { ...draft, header: { ...draft.header, source: header.source } }, now)
-    : relabel(note, header, now);
-  return retiring(others, change, now);
+  if (!draft) return retiring(others, relabel(note, header, now), now);
+  // Words that an admin wrote must not pass for the author's.
+  const name = viewer.person === authorOf(header) ? undefined : viewer.person;
+  const messages = draft.messages.map((message) => ({ ...message, name }));
+  const edited = { ...draft, messages, header: { ...draft.header, source: header.source } };
+  return retiring(others, withText(note, header, edited, now), now);
+}
+
+/** Imports are private, so another text does not get into a shared note merely by having its key. */
+export function mayImportInto(stored: Candidate, draft: Draft): boolean {
+  const { id, header } = stored;
+  if (header.kind !== "note" || !isShared(header)) return true;
+  return id === draft.id || fileOf(header) !== undefined || holdsAllOf(stored, draft);
 }
 
 /** What an import does with a note that is stored: an older text never takes the place of a newer. */
@@ -126,10 +178,12 @@ function withText(note: Stored, header: Header, draft: Draft, now: number): Chan
 
 function retiring(others: readonly Stored[], change: Change, now: number): NoteChange {
   const end = { superseded_at: isoTime(now), superseded_by: change.id };
-  const events = others.flatMap(
-    (other) =>
-      relabel(other, withLifeCycle(other.header, { ...lifeCycleOf(other.header), ...end }), now).events,
-  );
+  const author = authorOf(change.header);
+  const events = others.flatMap((other) => {
+    const superseded_by_author = author === authorOf(other.header) ? undefined : author;
+    const lifeCycle = { ...lifeCycleOf(other.header), ...end, superseded_by_author };
+    return relabel(other, withLifeCycle(other.header, lifeCycle), now).events;
+  });
   return { ...change, events: [...change.events, ...events], retired: others.map(({ id }) => id) };
 }
 
@@ -141,19 +195,27 @@ function othersThan(note: Stored | undefined, notes: readonly Stored[]): Stored[
 
 function refuseReplaced(
   replaced: Replaced,
-  { project }: Header,
+  successor: Header,
   { supersedes }: Wishes,
+  person: string,
 ): Refusal | undefined {
-  const at = replaced.findIndex(
-    (each) => !each || !isLive(each) || each.header.kind !== "note" || each.header.project !== project,
+  const isReplaceable = ({ header }: Stored): boolean =>
+    header.kind === "note" &&
+    header.project === successor.project &&
+    mayRead(person, header) &&
+    mayRead(authorOf(successor), header);
+  const missing = replaced.findIndex((each) => !each || !isLive(each) || !isReplaceable(each));
+  if (missing >= 0) {
+    const message = `supersedes: This project has no note ${supersedes[missing]}. Nothing was saved.`;
+    return refuse("not_found", "not_found", message);
+  }
+  const shared = isShared(successor) ? undefined : replaced.find((each) => each && isShared(each.header));
+  return (
+    shared &&
+    invalid(
+      `supersedes: The note ${shared.id} is shared, and a private note cannot replace it for others. Share this one, or leave that id out. Nothing was saved.`,
+    )
   );
-  return at < 0
-    ? undefined
-    : refuse(
-        "not_found",
-        "not_found",
-        `supersedes: This project has no note ${supersedes[at]}. Nothing was saved.`,
-      );
 }
 
 /** A note inherits the pin of one that it replaces. */

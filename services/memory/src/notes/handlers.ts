@@ -3,10 +3,13 @@ import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import { endOf, isoTime } from "@shoal/contracts/time";
 import type { HandlersOf } from "@shoal/service";
 import { resolveId } from "../catalogue/ids.ts";
+import { inProjects } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
+import { isShared, type Viewer, viewerOf } from "../catalogue/visibility.ts";
 import type { Draft } from "../saving/draft.ts";
 import { Sanitizer } from "../saving/sanitizer.ts";
 import type { Searcher } from "../search/searcher.ts";
+import type { Teams } from "../sharing/teams.ts";
 import type { MemoryStore } from "../types.ts";
 import { edit, remember } from "./commands.ts";
 import { noteDraft } from "./draft.ts";
@@ -26,28 +29,29 @@ export function noteHandlers(
   store: MemoryStore,
   repositories: Repositories,
   searcher: Searcher,
+  teams: Teams,
   secret: string,
 ): HandlersOf<`memory_${"remember" | "edit_note" | "notes" | "review_notes"}`> {
   const { db } = store;
-  const wholeIds = (space: string, ids: readonly string[] = []): Promise<string[]> =>
-    Promise.all(ids.map((id) => resolveId(db, space, id)));
-  const reposOf = async (space: string, repo?: string): Promise<string[] | undefined> =>
-    repo === undefined ? undefined : repositories.find(space, repo);
+  const wholeIds = (viewer: Viewer, ids: readonly string[] = []): Promise<string[]> =>
+    Promise.all(ids.map((id) => resolveId(db, viewer, id)));
+  const reposOf = async (viewer: Viewer, repo?: string): Promise<string[] | undefined> =>
+    repo === undefined ? undefined : repositories.find(viewer, repo);
 
   /** The live notes that apply where the draft does, and are on its subject. */
-  async function notesNear(space: string, { header, repos, messages }: Draft): Promise<Note[]> {
+  async function notesNear(viewer: Viewer, { header, repos, messages }: Draft): Promise<Note[]> {
     // They are only advice, and building a large index takes many seconds.
-    if (!(await searcher.indexes.isNearlyCurrent(space))) return [];
+    if (!(await searcher.indexes.isNearlyCurrent(viewer.space))) return [];
     const text = clip(messages[0]?.text ?? "", NEAR_QUERY_CHARS);
     const filters = { project_id: header.project, kind: "note" as const, repos, withGlobalNotes: true };
-    const { hits } = await searcher.find(space, {
+    const { hits } = await searcher.find(viewer, {
       query: text.replaceAll('"', " "),
       filters,
       byConversation: true,
     });
     const ids = hits.slice(0, NEAR_CANDIDATES).map(({ entry }) => entry.id);
     if (ids.length === 0) return [];
-    const notes = await readNotes(db, space, { project: header.project, ids, limit: ids.length });
+    const notes = await readNotes(db, viewer, { ids, limit: ids.length });
     return nearNotes(
       text,
       notes.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id)),
@@ -56,25 +60,31 @@ export function noteHandlers(
 
   return {
     async memory_remember(
-      { project_id: project, repo, pinned, expires_at, supersedes: given, ...note },
+      { project_id: project, repo, pinned, expires_at, supersedes: given, visibility, ...note },
       call,
     ) {
-      const { space } = call;
+      const viewer = viewerOf(call);
       const [sanitizer, now] = [new Sanitizer(secret), store.now()];
-      const repos = repo === undefined ? undefined : await repositories.forWrite(space, repo);
+      const repos = repo === undefined ? undefined : await repositories.forWrite(viewer, repo);
       const draft = noteDraft(
         { kind: "note", ...note },
-        { project, owner: call.actor, now, sanitizer, repos },
+        { project, author: viewer.person, owner: call.actor, now, sanitizer, repos },
       );
       // Before the write, so that a failed search cannot make a saved note look unsaved.
-      const [supersedes, similar] = await Promise.all([wholeIds(space, given), notesNear(space, draft)]);
+      const [supersedes, similar, isInTeam] = await Promise.all([
+        wholeIds(viewer, given),
+        notesNear(viewer, draft),
+        repo !== undefined && visibility === undefined && teams.includes(viewer),
+      ]);
       const { retired = [], ...saved } = await store.execute(
         remember,
-        { draft, pinned, expiresAt: instantOf(expires_at), supersedes },
+        { draft, pinned, expiresAt: instantOf(expires_at), supersedes, visibility, isInTeam },
         call,
       );
       const near = similar
         .filter(({ id }) => id !== saved.id && !retired.includes(id))
+        // A private note cannot replace a shared one.
+        .filter((each) => isShared(saved) || !isShared(each))
         .slice(0, MAX_NEAR)
         .map((each) => rowOf(each, now, ROW_CHARS.compared));
       return { ...saved, masked: sanitizer.count, ...(near.length > 0 && { near, advice: SETTLE }) };
@@ -85,34 +95,49 @@ export function noteHandlers(
       call,
     ) {
       const sanitizer = new Sanitizer(secret);
-      const [id = start, ...supersedes] = await wholeIds(call.space, [start, ...given]);
-      const context = { project: "default", owner: call.actor, now: store.now(), sanitizer };
+      const viewer = viewerOf(call);
+      const [id = start, ...supersedes] = await wholeIds(viewer, [start, ...given]);
+      const context = {
+        project: "default",
+        author: viewer.person,
+        owner: call.actor,
+        now: store.now(),
+        sanitizer,
+      };
       const draft = text === undefined ? undefined : noteDraft({ kind: "note", text }, context);
       const expiresAt = expires_at === "never" ? null : instantOf(expires_at);
-      const command = { id, draft, tags: sanitizer.value(tags), pinned, expiresAt, supersedes, revive };
+      const command = {
+        viewer,
+        id,
+        draft,
+        tags: sanitizer.value(tags),
+        pinned,
+        expiresAt,
+        supersedes,
+        revive,
+      };
       return { ...(await store.execute(edit, command, call)), masked: sanitizer.count };
     },
 
-    async memory_notes({ project_id: project, repo, include_retired, limit, ...rest }, call) {
-      const [space, now] = [call.space, store.now()];
+    async memory_notes({ repo, include_retired, limit, ...rest }, call) {
+      const [viewer, now] = [viewerOf(call), store.now()];
       const choice = {
-        ...rest,
-        project,
-        repos: await reposOf(space, repo),
+        ...inProjects(rest),
+        repos: await reposOf(viewer, repo),
         liveAt: include_retired ? undefined : now,
       };
-      const notes = await readNotes(store.database.adHocFor(call), space, { ...choice, limit: limit + 1 });
+      const notes = await readNotes(store.database.adHocFor(call), viewer, { ...choice, limit: limit + 1 });
       return {
         notes: notes.slice(0, limit).map((note) => rowOf(note, now, ROW_CHARS.listed)),
         more: notes.length > limit,
       };
     },
 
-    async memory_review_notes({ project_id: project, repo }, call) {
-      const [space, now] = [call.space, store.now()];
-      const notes = await readNotes(store.database.adHocFor(call), space, {
-        project,
-        repos: await reposOf(space, repo),
+    async memory_review_notes({ repo, ...rest }, call) {
+      const [viewer, now] = [viewerOf(call), store.now()];
+      const notes = await readNotes(store.database.adHocFor(call), viewer, {
+        ...inProjects(rest),
+        repos: await reposOf(viewer, repo),
         liveAt: now,
         limit: MAX_REVIEWED,
       });
@@ -144,12 +169,17 @@ function rowOf(note: Note, now: number, maxChars: number): NoteRow {
     pinned,
     expires_at,
     superseded_by,
+    superseded_by_author,
+    author,
+    visibility,
     retiredAt = Number.POSITIVE_INFINITY,
   } = note;
   const text = clip(note.text, maxChars);
   const [truncated, retired] = [text !== note.text || undefined, retiredAt <= now || undefined];
   return {
     id,
+    author,
+    visibility,
     timestamp: isoTime(note.time),
     text,
     truncated,
@@ -159,6 +189,7 @@ function rowOf(note: Note, now: number, maxChars: number): NoteRow {
     pinned,
     expires_at,
     superseded_by,
+    superseded_by_author,
     retired,
   };
 }

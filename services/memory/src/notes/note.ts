@@ -1,7 +1,8 @@
 import type { LifeCycle, NoteFile } from "@shoal/contracts/memory/notes";
+import type { Attribution } from "../catalogue/visibility.ts";
 import { scan } from "../search/text/words.ts";
 
-export interface Note extends LifeCycle {
+export interface Note extends LifeCycle, Attribution {
   id: string;
   /** When its text was written. */
   time: number;

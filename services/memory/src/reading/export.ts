@@ -6,6 +6,7 @@ import type { Db } from "@shoal/event-store";
 import { and, sql } from "drizzle-orm";
 import { type Filters, isRemembered, matching } from "../catalogue/queries.ts";
 import { type MemoryRow, memories } from "../catalogue/tables.ts";
+import type { Viewer } from "../catalogue/visibility.ts";
 import type { Reply, Request } from "../types.ts";
 import { fitting, sizeOf } from "./budget.ts";
 import { checkEachIsWhole, checkNoneIsMissing } from "./completeness.ts";
@@ -16,12 +17,16 @@ import { readSteps } from "./steps.ts";
 const PAGE_MEMORIES = 100;
 const PAGE_BYTES = PAGE_CHARS / 2;
 
-/** Oldest first. A cursor names the next conversation, and the next message and step in it. */
+/**
+ * The viewer's own things, since an import makes its caller the author of every item. Oldest first.
+ * A cursor names the next conversation, and the next message and step in it.
+ */
 export async function exportPage(
   db: Db,
-  space: string,
+  viewer: Viewer,
   request: Request<"export"> & Filters,
 ): Promise<Reply<"export">> {
+  const { space } = viewer;
   const start = request.cursor === undefined ? undefined : parseCursor(request.cursor);
   if (!start) await checkNoneIsMissing(db, space);
   const { time, id } = memories;
@@ -30,7 +35,7 @@ export async function exportPage(
     .from(memories)
     .where(
       and(
-        matching(space, request),
+        matching(viewer, { ...request, mine: true }),
         isRemembered,
         start && sql`(${time}, ${id}) >= (${start.rank}, ${start.id})`,
       ),
@@ -127,7 +132,10 @@ async function itemOf(
       ...(history.length > 0 && { history }),
     };
   }
-  const history = await readHistory(db, row.space, row, PAGE_CHARS);
+  const history = (await readHistory(db, row.space, row, PAGE_CHARS)).map(({ text, timestamp }) => ({
+    text,
+    timestamp,
+  }));
   return {
     kind: "note",
     ...header,

@@ -1,7 +1,9 @@
+import { requireScope } from "@shoal/contracts";
 import { unfinishedRestore } from "@shoal/event-store";
 import type { HandlersOf } from "@shoal/service";
 import { inProjects } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
+import { viewerOf } from "../catalogue/visibility.ts";
 import type { MemoryStore } from "../types.ts";
 import { exportPage } from "./export.ts";
 import { list, listForgotten, timeline } from "./list.ts";
@@ -14,25 +16,29 @@ export function readingHandlers(
 ): HandlersOf<`memory_${"retrieve" | "list" | "forgotten" | "timeline" | "export" | "stats"}`> {
   const { database } = store;
   return {
-    memory_retrieve: (request, { space }) => retrieve(database.db, space, request),
+    memory_retrieve: (request, call) => retrieve(database.db, viewerOf(call), request),
     memory_list: async (request, call) =>
       list(
         database.adHocFor(call),
-        call.space,
-        await repositories.filtersOf(call.space, inProjects(request)),
+        viewerOf(call),
+        await repositories.filtersOf(viewerOf(call), inProjects(request)),
         store.now(),
       ),
-    memory_forgotten: (request, call) => listForgotten(database.adHocFor(call), call.space, request),
-    memory_timeline: (request, call) => timeline(database.adHocFor(call), call.space, request, store.now()),
+    memory_forgotten(request, call) {
+      requireScope(call.caller, "memory:read");
+      return listForgotten(database.adHocFor(call), viewerOf(call), request);
+    },
+    memory_timeline: (request, call) =>
+      timeline(database.adHocFor(call), viewerOf(call), request, store.now()),
     async memory_export(request, call) {
       if ((await store.restore.state(store.db)).unfinished) throw unfinishedRestore();
       return exportPage(
         database.adHocFor(call),
-        call.space,
-        await repositories.filtersOf(call.space, request),
+        viewerOf(call),
+        await repositories.filtersOf(viewerOf(call), request),
       );
     },
     memory_stats: async (filters, call) =>
-      stats(database.adHocFor(call), call.space, await repositories.filtersOf(call.space, filters)),
+      stats(database.adHocFor(call), viewerOf(call), await repositories.filtersOf(viewerOf(call), filters)),
   };
 }

@@ -2,6 +2,7 @@ import { endOf, startOf } from "@shoal/contracts/time";
 import { and, type SQL, sql } from "drizzle-orm";
 import { type Filters, isCurrent, isRemembered, matching } from "../catalogue/queries.ts";
 import { memories, messages, steps } from "../catalogue/tables.ts";
+import type { Viewer } from "../catalogue/visibility.ts";
 import { changesFile } from "./steps.ts";
 
 /** Two messages that open with fewer characters than this may be a greeting, which proves no copy. */
@@ -16,13 +17,13 @@ export interface ListFilters extends Filters {
 }
 
 /** Of a row of `memories`: a list with these filters shows it. */
-export function isListed(space: string, filters: ListFilters, now: number): SQL | undefined {
-  const passes = passesFilters(space, filters, now);
+export function isListed(viewer: Viewer, filters: ListFilters, now: number): SQL | undefined {
+  const passes = passesFilters(viewer, filters, now);
   const listed = and(passes, sql`not ${hasFullerCopy(passes)}`);
   if (filters.file === undefined) return listed;
   // Forks share the changes that were made before they parted. The one that was last active stands for each.
-  const change = sql`steps.key, steps.digest, case when steps.time is null then steps.id end`;
-  return sql`(memories.space = ${space} and memories.id in (
+  const change = sql`memories.author, steps.key, steps.digest, case when steps.time is null then steps.id end`;
+  return sql`(memories.space = ${viewer.space} and memories.id in (
     select distinct on (${change}) memories.id
     from ${memories} join ${steps} on steps.id = memories.id and steps.space = memories.space
     where ${listed} and ${changesFile(filters.file)}
@@ -30,7 +31,7 @@ export function isListed(space: string, filters: ListFilters, now: number): SQL 
 }
 
 export function passesFilters(
-  space: string,
+  viewer: Viewer,
   { date_from, date_to, file, branch, ...filters }: ListFilters,
   now: number,
 ): SQL | undefined {
@@ -39,7 +40,7 @@ export function passesFilters(
     to: date_to ? endOf(date_to) : undefined,
   };
   return and(
-    matching(space, filters),
+    matching(viewer, filters),
     isRemembered,
     isCurrent(now),
     branch === undefined ? undefined : sql`${branch} = any(${memories.branches})`,
@@ -76,7 +77,7 @@ function hasStep(condition: SQL | undefined): SQL {
 }
 
 /**
- * A resumed session repeats the one before, which then adds nothing to a list. That is so if another conversation
+ * A resumed session repeats the one before, which then adds nothing to a list. That is so if another of its author's
  * that passes the filters has all of its messages, and either names it as its parent or has its last message's very time.
  * Of equal copies, the one with the most steps stands for all.
  */
@@ -88,8 +89,10 @@ function hasFullerCopy(passes: SQL | undefined): SQL {
       lateral ${newest(sql`1`)} second,
       lateral ${newest(sql`own.message_count - 1`)} last,
       lateral (
-        select id from ${messages}
-        where place = 1 and digest = second.digest and space = own.space and id <> own.id limit ${MAX_ALIKE}) alike,
+        select id from ${messages} opening
+        where place = 1 and digest = second.digest and space = own.space and id <> own.id
+          and own.author = (select author from ${memories} where id = opening.id and space = own.space)
+        limit ${MAX_ALIKE}) alike,
       lateral (
         select digest, time from ${messages} where id = alike.id and space = own.space and place = own.message_count - 1
         order by revision desc limit 1) theirs

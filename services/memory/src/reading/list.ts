@@ -5,11 +5,12 @@ import type { ListRow } from "@shoal/contracts/memory/replies";
 import type { StepKind } from "@shoal/contracts/memory/steps";
 import { DAY_MS, isoTime } from "@shoal/contracts/time";
 import { type Db, isOneOf } from "@shoal/event-store";
-import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
+import { and, desc, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import { titleOf } from "../catalogue/opening.ts";
 import { briefMetadata, isCurrent, isRemembered, matching } from "../catalogue/queries.ts";
 import { memories, messages, steps } from "../catalogue/tables.ts";
+import { attributionOf, type Viewer } from "../catalogue/visibility.ts";
 import { RESTORE_MS } from "../forgetting/decide.ts";
 import type { Reply, Request } from "../types.ts";
 import { fitting, pageOf } from "./budget.ts";
@@ -34,17 +35,17 @@ interface Listed {
 
 export async function list(
   db: Db,
-  space: string,
+  viewer: Viewer,
   request: Request<"list"> & ListFilters,
   now: number,
 ): Promise<Reply<"list">> {
   // A list of what was last saved shows every save, also that of a copy.
   const [order, isShown] =
     request.order === "updated" ? [memories.updatedAt, passesFilters] : [memories.lastTime, isListed];
-  const found = await newestFirst(db, isShown(space, request, now), order, request);
+  const found = await newestFirst(db, isShown(viewer, request, now), order, request);
   const rows = found.slice(0, request.limit).map(({ row }) => row);
   const results = pageOf(
-    request.file === undefined ? rows : await withChanges(db, space, rows, request.file),
+    request.file === undefined ? rows : await withChanges(db, viewer.space, rows, request.file),
     request.max_chars,
   );
   return { results, cursor: cursorAfter(found, results.length) };
@@ -88,13 +89,13 @@ async function withChanges(
 
 export async function listForgotten(
   db: Db,
-  space: string,
+  viewer: Viewer,
   request: Request<"forgotten">,
 ): Promise<Reply<"forgotten">> {
   const { forgottenAt } = memories;
   const found = await newestFirst(
     db,
-    and(eq(memories.space, space), isNotNull(forgottenAt)),
+    and(matching(viewer, { mine: !viewer.isAdmin }), isNotNull(forgottenAt)),
     forgottenAt,
     request,
   );
@@ -107,7 +108,7 @@ export async function listForgotten(
 
 export async function timeline(
   db: Db,
-  space: string,
+  viewer: Viewer,
   { day, limit, max_chars }: Request<"timeline">,
   now: number,
 ): Promise<Reply<"timeline">> {
@@ -115,7 +116,7 @@ export async function timeline(
   const start = Date.parse(day);
   const near = sql`${memories.time} between ${start - DAY_MS} and ${start + 2 * DAY_MS}`;
   const where = and(
-    matching(space, { project_id: "default" }),
+    matching(viewer, { project_id: "default" }),
     isRemembered,
     isCurrent(now),
     near,
@@ -124,17 +125,26 @@ export async function timeline(
   const found = await newestFirst(db, where, memories.time, { limit });
   const rows = found
     .slice(0, limit)
-    .map(({ row: { id, source, timestamp, text, truncated }, givenTitle: title, role, metadata }) => ({
-      id,
-      score: 0,
-      chunk_index: 0,
-      role,
-      text,
-      truncated,
-      conversation: { id, source, timestamp, title, metadata },
-      conversation_score: 0,
-      conversation_match_count: 1,
-    }));
+    .map(
+      ({
+        row: { id, author, visibility, source, timestamp, text, truncated },
+        givenTitle: title,
+        role,
+        metadata,
+      }) => ({
+        id,
+        score: 0,
+        author,
+        visibility,
+        chunk_index: 0,
+        role,
+        text,
+        truncated,
+        conversation: { id, source, timestamp, title, metadata },
+        conversation_score: 0,
+        conversation_match_count: 1,
+      }),
+    );
   return { results: pageOf(rows, max_chars) };
 }
 
@@ -172,6 +182,8 @@ async function newestFirst(
       repo,
       key,
       messageCount,
+      author: memories.author,
+      visibility: memories.visibility,
       time: memories.time,
       lastTime: memories.lastTime,
       stepCount: memories.stepCount,
@@ -191,6 +203,7 @@ async function newestFirst(
     const row: ListRow = {
       id: found.id,
       kind: found.kind,
+      ...attributionOf(found),
       source: found.source,
       timestamp: found.timestamp,
       last_timestamp: found.lastTime > found.time ? isoTime(found.lastTime) : undefined,

@@ -104,16 +104,16 @@ export async function readReplaced(
     .reverse();
 }
 
-/** A note's texts before a revision, oldest first: the latest ones that fit. */
+/** A note's texts before a revision, oldest first: the latest ones that fit. `editor` is set if an admin wrote one. */
 export async function readHistory(
   db: Db,
   space: string,
   { id, revision }: Pick<Span, "id" | "revision">,
   maxChars: number,
-): Promise<{ text: string; timestamp: string }[]> {
+): Promise<{ text: string; timestamp: string; editor: string | null }[]> {
   if (revision === 1) return [];
   const earlier = await db
-    .select({ text: messages.text, timestamp: sql<string>`${messages.timestamp}` })
+    .select({ text: messages.text, timestamp: sql<string>`${messages.timestamp}`, editor: messages.name })
     .from(messages)
     .where(and(eq(messages.id, id), eq(messages.space, space), lt(messages.revision, revision)))
     .orderBy(desc(messages.revision))

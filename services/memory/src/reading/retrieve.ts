@@ -4,11 +4,13 @@ import type { Memory, ShownStep } from "@shoal/contracts/memory/replies";
 import type { Db } from "@shoal/event-store";
 import { and, eq } from "drizzle-orm";
 import { resolveId } from "../catalogue/ids.ts";
-import { isRemembered, NOT_FOUND } from "../catalogue/queries.ts";
+import { isRemembered } from "../catalogue/queries.ts";
 import { type MemoryRow, memories } from "../catalogue/tables.ts";
+import { attributionOf, NOT_FOUND, readableBy, type Viewer } from "../catalogue/visibility.ts";
+import { historyOf } from "../notes/history.ts";
 import type { Reply, Request } from "../types.ts";
 import { ENVELOPE_CHARS, fitting, sizeOf } from "./budget.ts";
-import { readHistory, readSpans, type Span, spanOf } from "./messages.ts";
+import { readSpans, type Span, spanOf } from "./messages.ts";
 import { readSteps } from "./steps.ts";
 import { cursorOf, parseWindow, type Window, windowOf } from "./window.ts";
 
@@ -22,16 +24,16 @@ interface Bookmark extends Span {
 
 export async function retrieve(
   db: Db,
-  space: string,
+  viewer: Viewer,
   given: Request<"retrieve">,
 ): Promise<Reply<"retrieve">> {
   const request = withHitFromId(given);
   const { project_id, any_project, memory_status, max_chars } = request;
-  const id = await resolveId(db, space, request.id);
+  const id = await resolveId(db, viewer, request.id);
   const [row] = await db
     .select()
     .from(memories)
-    .where(and(eq(memories.id, id), eq(memories.space, space), isRemembered));
+    .where(and(eq(memories.id, id), readableBy(viewer), isRemembered));
   if (!row || !showsActive(memory_status)) throw new ShoalError(NOT_FOUND.refused);
   if (row.project !== project_id && !any_project)
     throw failure("not_found", "not_found", "This id belongs to another project. Name it in project_id.");
@@ -42,10 +44,10 @@ export async function retrieve(
     ? { ...resumed, from: Math.min(resumed.from, whole.to), to: Math.min(resumed.to, whole.to) }
     : await windowOf(db, row, whole, request);
 
-  const header = await headerOf(db, row, whole, max_chars);
+  const header = await headerOf(db, viewer, row, whole, max_chars);
   const { messages, steps, next } = await readWindow(
     db,
-    space,
+    viewer.space,
     start,
     max_chars - ENVELOPE_CHARS - sizeOf(header),
   );
@@ -165,18 +167,19 @@ async function revisionOf(db: Db, { id, space, ...row }: MemoryRow, revision: nu
 
 async function headerOf(
   db: Db,
+  viewer: Viewer,
   row: MemoryRow,
   span: Span,
   maxChars: number,
 ): Promise<Omit<Memory, "messages">> {
   const { id, source, timestamp, title, key } = row;
   const metadata = sizeOf(row.metadata) > maxChars / 2 ? (row.briefMetadata ?? row.metadata) : row.metadata;
-  const header = { id, source, timestamp, ...(title && { title }), metadata };
+  const header = { id, ...attributionOf(row), source, timestamp, ...(title && { title }), metadata };
   if (row.kind === "conversation") return header;
   return {
     ...header,
     kind: "note",
     ...(key && { key }),
-    history: await readHistory(db, row.space, span, maxChars / 3),
+    history: await historyOf(db, viewer, row, span.revision, maxChars / 3),
   };
 }

@@ -4,6 +4,7 @@ import type { Db } from "@shoal/event-store";
 import { and, desc, isNotNull, sql } from "drizzle-orm";
 import { type Filters, isCurrent, isRemembered, matching } from "../catalogue/queries.ts";
 import { memories } from "../catalogue/tables.ts";
+import type { Viewer } from "../catalogue/visibility.ts";
 
 const MAX_GROUPS = 100;
 /** In every time zone, a day begins on a quarter of an hour. */
@@ -17,10 +18,10 @@ const tally = {
 
 export async function stats(
   db: Db,
-  space: string,
+  viewer: Viewer,
   filters: Filters & { time_zone?: string },
 ): Promise<Stats> {
-  const chosen = matching(space, filters);
+  const chosen = matching(viewer, filters);
   const live = and(chosen, isRemembered, isCurrent(Date.now()));
   const spanMs = filters.time_zone ? QUARTER_HOUR_MS : DAY_MS;
   const span = sql<number>`floor(${memories.time}::float8 / ${sql.raw(String(spanMs))})::int`;

@@ -3,7 +3,9 @@ import { failure, hasScope, requireScope, ShoalError } from "@shoal/contracts";
 import type { Recalled, RecallKind } from "@shoal/contracts/memory/recall";
 import { isoTime } from "@shoal/contracts/time";
 import type { Call, Environment, HandlersOf } from "@shoal/service";
+import { inProjects } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
+import { type Viewer, viewerOf } from "../catalogue/visibility.ts";
 import type { Embeddings } from "../embeddings/index.ts";
 import type { Meaning } from "../embeddings/semantics.ts";
 import type { ScopeFilters } from "../search/index/scope.ts";
@@ -31,6 +33,7 @@ type Request = Parameters<HandlersOf<"recall">["recall"]>[0];
 interface Search {
   request: Request;
   call: Call;
+  viewer: Viewer;
   /** Every known name of the repository that is asked for. */
   repos?: string[];
   meaning?: Meaning;
@@ -50,12 +53,7 @@ export function recallHandlers(
     mirrors: readonly Mirror[];
   },
 ): HandlersOf<"recall"> {
-  async function searchMemory({
-    request,
-    call: { space },
-    repos,
-    meaning,
-  }: Search): Promise<Found<Hit, Recalled>> {
+  async function searchMemory({ request, viewer, repos, meaning }: Search): Promise<Found<Hit, Recalled>> {
     const {
       query,
       kind,
@@ -69,14 +67,19 @@ export function recallHandlers(
       tags,
       as_of,
       project_id,
-    } = request;
+      typing,
+      author,
+      mine,
+      visibility,
+    } = inProjects(request);
     const dates = { date_from: since, date_to: until, as_of };
     const filters = { ...dates, file, branch, source, tags, project_id, repos, withGlobalNotes: true };
-    const found = await searcher.find(space, {
+    const found = await searcher.find(viewer, {
       query,
-      filters: { ...filters, ...(kind && MEMORY_KINDS[kind]) },
-      preferRepos: prefer_repo === undefined ? undefined : await repositories.find(space, prefer_repo),
+      filters: { ...filters, author, mine, visibility, ...(kind && MEMORY_KINDS[kind]) },
+      preferRepos: prefer_repo === undefined ? undefined : await repositories.find(viewer, prefer_repo),
       timeZone: time_zone,
+      typing,
       wanted: request.limit,
       meaning,
     });
@@ -91,15 +94,16 @@ export function recallHandlers(
 
   async function searchMirror(
     mirror: Mirror,
-    { request, call: { space, caller }, repos, meaning }: Search,
+    { request, call: { space, caller }, viewer, repos, meaning }: Search,
   ): Promise<Found<Hit, Recalled>> {
     const { source } = mirror;
     const mirrored = await within(MIRROR_WAIT_MS, mirror.open(space));
     if (!mirrored) throw failure("unavailable", "unavailable", "They are still being read. Ask again soon.");
-    const { hits, terms, scope } = await searchIndex(mirrored.index, {
+    const { hits, terms, scope } = await searchIndex(mirrored.index, viewer.person, {
       query: request.query,
       filters: { repos, date_from: request.since, date_to: request.until },
       timeZone: request.time_zone,
+      typing: request.typing,
       wanted: request.limit,
       meaning: meaning && ((scope) => meaning(scope, mirror)),
     });
@@ -133,6 +137,7 @@ export function recallHandlers(
     async recall(request, call) {
       const { kind, repo, limit } = request;
       const { caller, space } = call;
+      const viewer = viewerOf(call);
       const wanted = mirrors.filter((mirror) => isWanted(mirror, request));
       const readable = wanted.filter(({ service }) => hasScope(caller, `${service}:read`));
       const wantsMemory = kind === undefined || kind in MEMORY_KINDS;
@@ -147,8 +152,8 @@ export function recallHandlers(
         );
       }
 
-      const repos = repo === undefined ? undefined : [repo, ...(await repositories.find(space, repo))];
-      const search = { request, call, repos, meaning: embeddings.meaningOf(space, request.query) };
+      const repos = repo === undefined ? undefined : [repo, ...(await repositories.find(viewer, repo))];
+      const search = { request, call, viewer, repos, meaning: embeddings.meaningOf(space, request.query) };
       const warnings: string[] = [];
       const lists = await Promise.all([
         ...(readsMemory ? [searchMemory(search)] : []),
@@ -162,16 +167,25 @@ export function recallHandlers(
       ]);
       const results = await merge(lists, limit);
       // This throws for a name that memory does not know, and lists the near ones.
-      if (results.length === 0 && repo !== undefined && readsMemory) await repositories.resolve(space, repo);
+      if (results.length === 0 && repo !== undefined && readsMemory) await repositories.resolve(viewer, repo);
       return { results, ...(warnings.length > 0 && { warnings }) };
     },
   };
 }
 
-/** Only memory knows files, branches, sources, tags and the past; of the others, only a task has a repository. */
+/** Only memory knows files, branches, sources, tags, sharing and the past; of the others, only a task has a repository. */
 function isWanted({ source }: Mirror, request: Request): boolean {
-  const { kind = source.kind, repo, file, branch, tags, as_of, project_id } = request;
-  const isOfMemory = [file, branch, request.source, tags, as_of].some((filter) => filter !== undefined);
+  const { kind = source.kind, repo, file, branch, tags, as_of, project_id = "default" } = inProjects(request);
+  const isOfMemory = [
+    file,
+    branch,
+    request.source,
+    tags,
+    as_of,
+    request.author,
+    request.mine || undefined,
+    request.visibility,
+  ].some((filter) => filter !== undefined);
   return (
     kind === source.kind && !isOfMemory && project_id === "default" && (repo === undefined || kind === "task")
   );
@@ -186,6 +200,7 @@ function rowOf(passage: Passage, { entry }: Hit): Recalled {
     place,
     step: step?.index,
     time: isoTime(time),
+    ...passage.attribution,
     by: name ?? (isOfAgent ? header.source : role),
     source: header.source,
     repo: entry.repo,

@@ -41,7 +41,16 @@ export class Mirrored {
     this.streams.set(event.stream, Object.assign(stream, { title, repo }));
     // A title that opens the text is indexed with it.
     const label = stream.texts[0]?.text.startsWith(title ?? "") ? undefined : title;
-    emit("MemorySaved", { title: label, time, repo, tags: [], metadata: {} } satisfies Partial<Header>);
+    const { author, visibility } = source.attributionOf(event);
+    emit("MemorySaved", {
+      author,
+      visibility,
+      title: label,
+      time,
+      repo,
+      tags: [],
+      metadata: {},
+    } satisfies Partial<Header>);
     const messages = stream.texts
       .slice(from)
       .map((each) => ({ role: "note", text: each.text, timestamp: isoTime(each.time) }));

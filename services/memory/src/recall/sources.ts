@@ -13,6 +13,7 @@ import type { SessionEvent } from "@shoal/contracts/models/events";
 import type { RecordContent } from "@shoal/contracts/queries/records";
 import { SEAL_START, type TaskEvent } from "@shoal/contracts/swarm/events";
 import { writerScopes } from "@shoal/contracts/swarm/scopes";
+import type { Attribution } from "../catalogue/visibility.ts";
 import type { Extra } from "../embeddings/embedder.ts";
 
 /** A text that an event adds to its stream. */
@@ -37,6 +38,8 @@ export interface Source<Event extends Fact = Fact> {
   types: readonly Event["type"][];
   /** After one of these, nothing that was derived from the stream may be kept. */
   erasures: readonly Event["type"][];
+  /** Who may find the stream, by any event that adds to it. With no author it is the owner's. */
+  attributionOf(event: Recorded<Event>): Attribution;
   /** Null removes the stream. `opening` is its first text and its title so far. */
   read(event: Recorded<Event>, opening?: { text?: string; title?: string }): Addition | null | undefined;
   /** How the stream's owner knows it. Nothing if the owner would not show this text to `caller`. */
@@ -49,8 +52,8 @@ export interface Source<Event extends Fact = Fact> {
 }
 
 type RecordEvent =
-  | Fact<"RecordSaved" | "ReferencesRenamed", { record: RecordContent }>
-  | Fact<"RecordDeleted" | "RecordErased">;
+  | Fact<"RecordSaved" | "ReferencesRenamed", { record: RecordContent; author?: string }>
+  | Fact<"RecordDeleted" | "RecordErased", { author?: string }>;
 
 const records: Source<RecordEvent> = {
   service: "queries",
@@ -58,6 +61,7 @@ const records: Source<RecordEvent> = {
   extra: "records",
   types: ["RecordSaved", "ReferencesRenamed", "RecordDeleted", "RecordErased"],
   erasures: ["RecordErased"],
+  attributionOf: (event) => ({ author: event.data.author }),
   read(event) {
     if (event.type !== "RecordSaved" && event.type !== "ReferencesRenamed") return null;
     const { kind = "content", name, description, tags, fields, updated } = event.data.record;
@@ -72,8 +76,10 @@ const records: Source<RecordEvent> = {
     return { text, replaces: true, time: updated, title: name };
   },
   async describe(stream) {
-    const slash = stream.indexOf("/");
-    return { workspace: stream.slice(0, slash), id: stream.slice(slash + 1) };
+    // A person's streams start with their name between slashes.
+    const address = stream.replace(/^\/[^/]+\//, "");
+    const slash = address.indexOf("/");
+    return { workspace: address.slice(0, slash), id: address.slice(slash + 1) };
   },
 };
 
@@ -83,6 +89,9 @@ const thoughts: Source<SessionEvent> = {
   extra: "thoughts",
   types: ["ThoughtRecorded", "SessionErased"],
   erasures: ["SessionErased"],
+  attributionOf: (event) => ({
+    author: event.type === "ThoughtRecorded" ? event.data.session.author : undefined,
+  }),
   read: (event) =>
     event.type === "ThoughtRecorded"
       ? { text: event.data.thought.thought, title: event.data.session.title }
@@ -107,6 +116,7 @@ const tasks: Source<TaskEvent | Fact<"Erased">> = {
     "Erased",
   ],
   erasures: ["Erased"],
+  attributionOf: () => ({ visibility: "shared" }),
   read(event, opening) {
     if (event.type === "Erased") return null;
     const { by, notes = "" } = event.data;

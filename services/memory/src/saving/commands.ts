@@ -3,7 +3,9 @@ import type { MemoryEvent } from "@shoal/contracts/memory/events";
 import { MAX_STORED_METADATA_BYTES } from "@shoal/contracts/memory/limits";
 import type { ImportOutcome } from "@shoal/contracts/memory/replies";
 import { type Decision, defineCommand } from "@shoal/event-store";
-import { updateNote } from "../notes/decide.ts";
+import { mayImportInto, updateNote } from "../notes/decide.ts";
+import { withRepoSharing } from "../sharing/decide.ts";
+import { loadSharedRepos } from "../sharing/queries.ts";
 import type { Change } from "./changes.ts";
 import { type Append, decideAppend, decideImport, decideInsert, type ImportState, skip } from "./decide.ts";
 import type { Draft } from "./draft.ts";
@@ -11,6 +13,8 @@ import { MIN_PREFIX_MESSAGES } from "./matches.ts";
 import { loadAppendTarget, loadCandidates, loadImportStates } from "./queries.ts";
 
 export interface ImportBatch {
+  /** The author of all its drafts. */
+  person: string;
   /** Of a draft with a `limit`, only that many messages are written. */
   items: readonly { draft: Draft; limit?: number }[];
   includeErased: boolean;
@@ -43,15 +47,24 @@ function isOvergrown({ outcome, header }: Change): boolean {
 
 export const insert = defineCommand({
   keys: keysOf,
-  load: loadCandidates,
-  decide: (candidates, draft, now) =>
-    replying(decideInsert(candidates, draft, now), ({ id, outcome, written, header }) => ({
-      id,
-      deduplicated: written === 0,
-      appended_messages: outcome === "added" ? 0 : written,
-      embedded_chunks: written || header.messageCount,
-      chunks: written || header.messageCount,
-    })),
+  async load(tx, space, drafts) {
+    const [all, sharedRepos] = await Promise.all([
+      loadCandidates(tx, space, drafts),
+      loadSharedRepos(tx, space, drafts),
+    ]);
+    return all.map((candidates) => ({ candidates, sharedRepos }));
+  },
+  decide: ({ candidates, sharedRepos }, draft, now) =>
+    replying(
+      decideInsert(candidates, withRepoSharing(draft, sharedRepos), now),
+      ({ id, outcome, written, header }) => ({
+        id,
+        deduplicated: written === 0,
+        appended_messages: outcome === "added" ? 0 : written,
+        embedded_chunks: written || header.messageCount,
+        chunks: written || header.messageCount,
+      }),
+    ),
 });
 
 export const append = defineCommand({
@@ -72,24 +85,23 @@ export const importSome = defineCommand({
   keys: ({ items }: ImportBatch) => items.flatMap(({ draft }) => keysOf(draft)),
   load: (tx, space, batches) =>
     Promise.all(
-      batches.map(({ items }) =>
-        loadImportStates(
-          tx,
-          space,
-          items.map(({ draft }) => draft),
-        ),
-      ),
+      batches.map(({ person, items }) => {
+        const drafts = items.map(({ draft }) => draft);
+        return Promise.all([loadImportStates(tx, space, person, drafts), loadSharedRepos(tx, space, drafts)]);
+      }),
     ),
-  decide(states, { items, includeErased, knownOnly }, now) {
+  decide([states, sharedRepos], { items, includeErased, knownOnly }, now) {
     const events: MemoryEvent[] = [];
     const result: ImportOutcome[] = [];
     const changed = new Set<string>();
     for (const [index, { draft, limit }] of items.entries()) {
-      const { candidates, wasErased } = states[index] as ImportState;
+      const state = states[index] as ImportState;
+      const candidates = state.candidates.filter((each) => mayImportInto(each, draft));
+      const wasErased = state.wasErased && !includeErased;
       const keys = [...keysOf(draft), ...candidates.map(({ id }) => id)];
       if (keys.some((key) => changed.has(key))) break;
       const update = draft.header.kind === "note" ? updateNote : undefined;
-      const change = decideImport({ candidates, wasErased: wasErased && !includeErased }, draft, now, {
+      const change = decideImport({ candidates, wasErased }, withRepoSharing(draft, sharedRepos), now, {
         update,
         limit,
       });

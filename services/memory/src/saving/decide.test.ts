@@ -19,7 +19,13 @@ const TALK = ["Why does the winch jam?", "The rope is too thick."];
 const token = (letter: string) => `ghp_${`${letter}1B2`.repeat(9)}`;
 
 const draftOf = (item, secret = "secret") =>
-  conversationDraft(item, { project: "default", owner: "me", now: NOW, sanitizer: new Sanitizer(secret) });
+  conversationDraft(item, {
+    project: "default",
+    author: "owner",
+    owner: "me",
+    now: NOW,
+    sanitizer: new Sanitizer(secret),
+  });
 const session = (thread: string, texts: string[], header = {}) =>
   chat(texts, { source: "app", metadata: { upstream_thread_id: thread }, ...header });
 const command = (key: string, more = {}) => ({ kind: "command", key, after: 1, text: `run ${key}`, ...more });
@@ -283,15 +289,15 @@ test("what is forgotten takes no import and no append until it is restored", () 
   const append = () =>
     decideAppend(
       { ...stream, digests: stream.rows },
-      { id: stream.id, after: 2, messages: [], steps: [command("a")] },
+      { id: stream.id, person: "owner", after: 2, messages: [], steps: [command("a")] },
       NOW,
     );
-  memory.apply(decideForget(stream, NOW));
+  memory.apply(decideForget(stream, { viewer: { person: "owner" } }, NOW));
   expect([memory.import(session("1", [...TALK, "So?"])), append()].map(outcomeOf)).toEqual([
     "forgotten",
     "not_found",
   ]);
-  memory.apply(decideRestore(stream));
+  memory.apply(decideRestore({ stored: stream }, { viewer: { person: "owner" } }));
   expect(outcomeOf(append())).toBe("updated");
 });
 

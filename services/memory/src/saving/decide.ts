@@ -3,7 +3,7 @@ import type { Header, Message } from "@shoal/contracts/memory/events";
 import type { ImportOutcome } from "@shoal/contracts/memory/replies";
 import type { Step } from "@shoal/contracts/memory/steps";
 import { chainOf } from "../catalogue/identity.ts";
-import { NOT_FOUND } from "../catalogue/queries.ts";
+import { NOT_FOUND, refuseUnlessAuthor } from "../catalogue/visibility.ts";
 import { type Change, create, relabel, segmentOf, withSteps, write } from "./changes.ts";
 import type { Draft } from "./draft.ts";
 import { withLabels, withLinks, withSession } from "./labels.ts";
@@ -25,6 +25,8 @@ import {
 /** Messages for the places from `after` on, and steps. Either may be empty. */
 export interface Append {
   id: string;
+  /** Who appends. Not even an admin may put words into another person's conversation. */
+  person: string;
   after: number;
   messages: Message[];
   steps: Step[];
@@ -106,6 +108,8 @@ export function decideImport(
 
 export function decideAppend(target: Candidate | undefined, append: Append, now: number): Change | Refusal {
   if (!target || !isLive(target) || target.header.kind !== "conversation") return NOT_FOUND;
+  const refusal = refuseUnlessAuthor(append.person, target.header);
+  if (refusal) return refusal;
   const { after, messages, steps, title = target.header.title } = append;
   const { messageCount, unmasked } = target.header;
   if (after > messageCount) {

@@ -7,7 +7,9 @@ import type { Replaced } from "@shoal/contracts/memory/revisions";
 import type { Step } from "@shoal/contracts/memory/steps";
 import { isoTime, startOf } from "@shoal/contracts/time";
 import { chainOf, identityOf } from "../catalogue/identity.ts";
+import { ownIdOf } from "../catalogue/ids.ts";
 import { titleOf } from "../catalogue/opening.ts";
+import { authorInEvents } from "../catalogue/visibility.ts";
 import { formerChainsOf } from "./former-chains.ts";
 import { Sanitizer } from "./sanitizer.ts";
 
@@ -23,7 +25,7 @@ const INTERNAL_KEYS = new Set([
 
 /** What a client asks to have saved: sanitized, with its defaults filled in. */
 export interface Draft {
-  /** The client's, if `hasOwnId`; else one for it to take if it is new. */
+  /** The client's in its author's form (see `ownIdOf`), if `hasOwnId`; else one for it to take if it is new. */
   id: string;
   hasOwnId: boolean;
   /** The client said when it took place. */
@@ -51,6 +53,9 @@ export interface Draft {
 /** What a save knows besides the thing that is saved. */
 export interface SaveContext {
   project: string;
+  /** The person who saves it. */
+  author: string;
+  /** The id of the token that saves it, kept as `metadata.owner_id`. */
   owner: string;
   now: number;
   sanitizer: Sanitizer;
@@ -150,7 +155,7 @@ export function draftOf(
   };
   const repos = context.repos ?? (header.repo ? [header.repo, ...(header.repoAliases ?? [])] : []);
   return {
-    id: given.id ?? randomUUID(),
+    id: ownIdOf(context.author, given.id ?? randomUUID()),
     hasOwnId: given.id !== undefined,
     hasOwnTime: timestamp !== undefined,
     identities: identitiesOf(header, given, repos),
@@ -181,6 +186,7 @@ function labelsOf(
   const aliases = [...new Set(given.repo_aliases)].filter((alias) => alias !== repo);
   const thread = distinct(unsanitized.metadata?.upstream_thread_id, given.metadata?.upstream_thread_id);
   return {
+    author: authorInEvents(context.author),
     project: context.project,
     source,
     title: given.title,

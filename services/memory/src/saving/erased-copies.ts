@@ -1,5 +1,6 @@
 import type { Step } from "@shoal/contracts/memory/steps";
 import type { Db } from "@shoal/event-store";
+import type { Viewer } from "../catalogue/visibility.ts";
 import { loadErasures, loadPendingErasures } from "../forgetting/queries.ts";
 import { copyTracesOf, erasedPlacesOf, erasedStepKeys, stepTracesOf } from "../forgetting/tombstones.ts";
 import type { Draft } from "./draft.ts";
@@ -21,25 +22,25 @@ export const MAX_RANGES = 100;
 
 export const NO_ERASED_LINES: ErasedLines = { ranges: [], areKept: false };
 
-/** What a resumed or forked session repeats of erased ones, and of forgotten ones, which will be erased. */
+/** What a resumed or forked session repeats of its author's erased ones, and of forgotten ones, which will be erased. */
 export async function findErasedLines(
   db: Db,
-  space: string,
+  viewer: Viewer,
   draft: Draft,
   includeErased: boolean,
 ): Promise<ErasedLines> {
   if (draft.header.kind === "note" || isAnonymous(draft)) return NO_ERASED_LINES;
   const [erasures, pending] = await Promise.all([
-    includeErased ? [] : loadErasures(db, space, copyTracesOf(draft)),
+    includeErased ? [] : loadErasures(db, viewer, copyTracesOf(draft)),
     loadPendingErasures(
       db,
-      space,
+      viewer,
       chainsOf(draft).flatMap((chain) => chain[1] ?? []),
     ),
   ]);
   const places = erasedPlacesOf([...erasures, ...pending], draft);
   if (places.length === 0) return NO_ERASED_LINES;
-  const [candidates = []] = await loadCandidates(db, space, [{ ...draft, steps: [] }]);
+  const [candidates = []] = await loadCandidates(db, viewer.space, [{ ...draft, steps: [] }]);
   const stored = named(candidates, draft);
   const held = stored ? Math.max(sharedWith(stored, draft), countCoveredBy(stored.header.digest, draft)) : 0;
   // One equal message may be chance, so the second decides.
@@ -51,8 +52,8 @@ export async function findErasedLines(
 }
 
 /** Without the steps that were erased themselves, wherever they stand now. */
-export async function withoutErasedSteps(db: Db, space: string, steps: readonly Step[]): Promise<Step[]> {
-  const erased = erasedStepKeys(await loadErasures(db, space, stepTracesOf(steps)), steps);
+export async function withoutErasedSteps(db: Db, viewer: Viewer, steps: readonly Step[]): Promise<Step[]> {
+  const erased = erasedStepKeys(await loadErasures(db, viewer, stepTracesOf(steps)), steps);
   return steps.filter(({ key }) => !erased.has(key));
 }
 

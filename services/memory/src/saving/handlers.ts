@@ -1,5 +1,7 @@
 import type { HandlersOf } from "@shoal/service";
+import { resolveId } from "../catalogue/ids.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
+import { viewerOf, writtenBy } from "../catalogue/visibility.ts";
 import type { MemoryStore } from "../types.ts";
 import { append, insert } from "./commands.ts";
 import { checkedMessages, conversationDraft, sanitizeMessages, sanitizeSteps } from "./draft.ts";
@@ -19,10 +21,12 @@ export function savingHandlers(
     },
     async memory_insert({ conversation_json: given, project_id: project, ...request }, call) {
       const sanitizer = new Sanitizer(secret);
+      const viewer = viewerOf(call);
       const repo = given.repo ?? request.repo ?? given.metadata?.repo;
-      const repos = repo === undefined ? undefined : await repositories.forWrite(call.space, repo);
+      const repos = repo === undefined ? undefined : await repositories.forWrite(viewer, repo);
       const draft = conversationDraft(given, {
         project,
+        author: viewer.person,
         owner: call.actor,
         now: store.now(),
         sanitizer,
@@ -33,8 +37,10 @@ export function savingHandlers(
     async memory_append({ id, after, ...given }, call) {
       const sanitizer = new Sanitizer(secret);
       const messages = sanitizeMessages(checkedMessages(given.messages), sanitizer);
+      const viewer = viewerOf(call);
       const input = {
-        id,
+        id: await resolveId(store.db, viewer, id, writtenBy(viewer)),
+        person: viewer.person,
         after,
         messages,
         steps: sanitizeSteps(given.steps, sanitizer),
@@ -44,6 +50,6 @@ export function savingHandlers(
       return { ...result, masked: result.outcome === "updated" ? sanitizer.count : 0 };
     },
     memory_import: (request, call) => new Import(store, secret, request, call).run(),
-    memory_versions: async ({ ids }, call) => ({ versions: await versionsOf(store, call.space, ids) }),
+    memory_versions: async ({ ids }, call) => ({ versions: await versionsOf(store, viewerOf(call), ids) }),
   };
 }

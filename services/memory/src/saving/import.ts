@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { hasScope, ShoalError } from "@shoal/contracts";
+import { ShoalError } from "@shoal/contracts";
 import { isObject } from "@shoal/contracts/json";
 import {
   type ImportedConversation,
@@ -11,8 +11,10 @@ import type { ImportOutcome } from "@shoal/contracts/memory/replies";
 import { isoTime, startOf } from "@shoal/contracts/time";
 import type { Origin } from "@shoal/event-store";
 import { type Call, parseInput } from "@shoal/service";
+import { type Viewer, viewerOf } from "../catalogue/visibility.ts";
 import { hasRemovals } from "../forgetting/queries.ts";
 import { noteDraft } from "../notes/draft.ts";
+import { withoutReceipt } from "../origin.ts";
 import { fitting } from "../reading/budget.ts";
 import type { MemoryStore, Reply, Request } from "../types.ts";
 import { importSome } from "./commands.ts";
@@ -63,6 +65,7 @@ interface Prepared {
 /** One call of `memory_import`. */
 export class Import {
   readonly #origin: Origin;
+  readonly #viewer: Viewer;
   readonly #results: ImportOutcome[] = [];
   #masked = 0;
   #hasRemovals = false;
@@ -71,14 +74,14 @@ export class Import {
     private readonly store: MemoryStore,
     private readonly secret: string,
     private readonly request: Request<"import">,
-    private readonly call: Call,
+    call: Call,
   ) {
-    // No receipt: it would cover one batch only, and an import can be repeated anyway.
-    this.#origin = { space: call.space, actor: call.actor, traceId: call.traceId, signal: call.signal };
+    this.#viewer = viewerOf(call);
+    this.#origin = withoutReceipt(call);
   }
 
   async run(): Promise<Reply<"import">> {
-    this.#hasRemovals = await hasRemovals(this.store.db, this.call.space);
+    this.#hasRemovals = await hasRemovals(this.store.db, this.#viewer);
     await this.store.database.scheduler.bulk(
       this.#prepareAll(),
       ({ draft, rest }) => (draft && !rest ? draftCost(draft) : MAX_COMMIT_COST),
@@ -128,7 +131,7 @@ export class Import {
     let { sanitizer } = common;
     let draft = conversationDraft(given, this.#contextOf(given, sanitizer));
     const erased = this.#hasRemovals
-      ? await findErasedLines(this.store.db, this.call.space, draft, this.request.include_erased)
+      ? await findErasedLines(this.store.db, this.#viewer, draft, this.request.include_erased)
       : NO_ERASED_LINES;
     if (erased.ranges.length > 0) {
       const messages = messagesOutside(erased, given.messages);
@@ -154,7 +157,7 @@ export class Import {
 
   async #unerased(steps: Draft["steps"]): Promise<Draft["steps"]> {
     return this.#hasRemovals && !this.request.include_erased && steps.length > 0
-      ? withoutErasedSteps(this.store.db, this.call.space, steps)
+      ? withoutErasedSteps(this.store.db, this.#viewer, steps)
       : steps;
   }
 
@@ -167,7 +170,11 @@ export class Import {
     while (results.length < items.length) {
       const left = items.slice(results.length);
       results.push(
-        ...(await this.store.execute(importSome, { items: left, includeErased, knownOnly }, this.#origin)),
+        ...(await this.store.execute(
+          importSome,
+          { person: this.#viewer.person, items: left, includeErased, knownOnly },
+          this.#origin,
+        )),
       );
     }
     for (const [at, prepared] of batch.entries()) {
@@ -191,6 +198,7 @@ export class Import {
       const stored = Math.min(start?.message_count ?? 0, end);
       const left = {
         id,
+        person: this.#viewer.person,
         after: rest.after ?? stored,
         messages: rest.messages.slice(stored),
         steps: rest.steps,
@@ -210,11 +218,9 @@ export class Import {
     const updated = startOf(String(updatedAt));
     return {
       project: item.project_id ?? "default",
-      // Only an operator may say that someone else saved a thing.
-      owner:
-        typeof owner === "string" && hasScope(this.call.caller, "admin")
-          ? sanitizer.text(owner)
-          : this.call.actor,
+      author: this.#viewer.person,
+      // Only an operator may say that another token saved a thing.
+      owner: typeof owner === "string" && this.#viewer.isAdmin ? sanitizer.text(owner) : this.#origin.actor,
       updatedAt: Number.isNaN(updated) ? undefined : isoTime(updated),
       now: Date.now(),
       sanitizer,
@@ -237,7 +243,7 @@ function asSkip(error: unknown): Skip {
   if (!(error instanceof ShoalError)) throw error;
   const { kind, code, message } = error.problem;
   if (code === "duplicate_conflict") return SUPERSEDED;
-  if (kind === "not_found" || kind === "conflict")
+  if (kind === "not_found" || kind === "forbidden" || kind === "conflict")
     return skip(
       "unknown",
       "Memory no longer holds the parts before this one. Send the conversation from its start.",

@@ -49,6 +49,7 @@ export function costOf(row: Message | Step): number {
 
 export interface Rest {
   id: string;
+  person: string;
   after: number;
   messages: readonly Message[];
   steps: readonly Step[];
@@ -60,12 +61,12 @@ export interface Rest {
  */
 export async function appendInParts(
   store: MemoryStore,
-  { id, after, messages, steps }: Rest,
+  { id, person, after, messages, steps }: Rest,
   origin: Origin,
 ): Promise<ImportOutcome> {
   const results: ImportOutcome[] = [];
   const appendPart = async (part: { messages: Message[]; steps: Step[] }): Promise<void> => {
-    results.push(await store.execute(append, { id, after, ...part, keepsNewer: true }, origin));
+    results.push(await store.execute(append, { id, person, after, ...part, keepsNewer: true }, origin));
     after += part.messages.length;
   };
   const { scheduler } = store.database;

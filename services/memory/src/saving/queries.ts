@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import { anyOf, loadStored } from "../catalogue/queries.ts";
 import { storedOf } from "../catalogue/rows.ts";
 import { type MemoryRow, memories, messages, steps } from "../catalogue/tables.ts";
+import { authorOf, isShared } from "../catalogue/visibility.ts";
 import { loadErasures } from "../forgetting/queries.ts";
 import { ownTracesOf, wasErased } from "../forgetting/tombstones.ts";
 import type { Append, ImportState } from "./decide.ts";
@@ -46,11 +47,15 @@ const stepsOf = statement<[space: string, id: string]>(
     select key, index, digest, outcome is not null as "hasOutcome" from ${steps} where id = ${id} and space = ${space}`,
 );
 
-/** For each draft, all that it could be a repeat, a continuation or a revision of. */
+/**
+ * For each draft, all of its author's things that it could be a repeat, a continuation or a revision of.
+ * `withSharedNotes` adds the notes that others have shared under its key.
+ */
 export async function loadCandidates(
   tx: Db,
   space: string,
   drafts: readonly Draft[],
+  { withSharedNotes = false } = {},
 ): Promise<Candidate[][]> {
   const ids = drafts.filter(({ hasOwnId }) => hasOwnId).map(({ id }) => id);
   const identities = drafts.flatMap((draft) => draft.identities);
@@ -63,8 +68,11 @@ export async function loadCandidates(
     const digests = new Set(contentDigests(draft));
     const isNamed = ({ id, identity }: MemoryRow): boolean =>
       id === draft.id || draft.identities.includes(identity ?? "");
+    const counts = (row: MemoryRow): boolean =>
+      row.author === authorOf(draft.header) || (withSharedNotes && isShared(row) && isNamed(row));
     // A scheduled job may have a great many sessions with the same messages, none of which is this one.
     const found = rows
+      .filter(counts)
       .filter((row) => isNamed(row) || (digests.has(row.digest) && !areOtherThreads(row, draft.header)))
       .sort((a, b) => (a.id < b.id ? -1 : 1));
     return Promise.all(
@@ -83,12 +91,13 @@ export async function loadCandidates(
 export async function loadImportStates(
   tx: Db,
   space: string,
+  person: string,
   drafts: readonly Draft[],
 ): Promise<ImportState[]> {
   const [candidates, outgrown, erasures] = await Promise.all([
     loadCandidates(tx, space, drafts),
     loadOutgrown(tx, space, drafts.filter(isAnonymous)),
-    loadErasures(tx, space, drafts.flatMap(ownTracesOf)),
+    loadErasures(tx, { space, person }, drafts.flatMap(ownTracesOf)),
   ]);
   return drafts.map((draft, index) => ({
     candidates: [...(candidates[index] ?? []), ...(outgrown.get(draft) ?? [])],
@@ -162,7 +171,9 @@ async function loadOutgrown(
   for (const draft of drafts) {
     const ends = digestsAt(draft, -1);
     const matches = found.flatMap((stored, at) =>
-      stored?.header.kind === "conversation" && ends.includes(saves[at]?.digest ?? "")
+      stored?.header.kind === "conversation" &&
+      stored.header.author === draft.header.author &&
+      ends.includes(saves[at]?.digest ?? "")
         ? { ...stored, hadContent: true }
         : [],
     );

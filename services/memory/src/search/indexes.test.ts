@@ -32,7 +32,7 @@ function inSpace() {
     space,
     actor: "tester",
     traceId: randomUUID(),
-    caller: { scopes: [] },
+    caller: { scopes: ["admin"] },
     signal: new AbortController().signal,
   };
   const folder = scratchFolder();
@@ -59,11 +59,11 @@ function inSpace() {
       const indexes = new Indexes(own, folder.path, idleMs);
       const searcher = new Searcher(store.db, indexes);
       const find = async (query: string) => {
-        const found = await searcher.find(space, { query, filters: {} });
+        const found = await searcher.find({ space, person: "owner" }, { query, filters: {} });
         return (await searcher.show(found, found.hits)).map(({ text }) => text);
       };
       const remember = (text: string) =>
-        noteHandlers(store, repositories, searcher, "secret").memory_remember(
+        noteHandlers(store, repositories, searcher, undefined, "secret").memory_remember(
           { text, project_id: "default" },
           call,
         );

@@ -2,6 +2,7 @@ import { clip } from "@shoal/contracts";
 import type { MessageKind } from "@shoal/contracts/memory/events";
 import type { Step } from "@shoal/contracts/memory/steps";
 import type { Db } from "@shoal/event-store";
+import { type Attribution, attributionOf } from "../catalogue/visibility.ts";
 import type { Content, HeaderContent, StepContent } from "./index/content.ts";
 import type { Scope } from "./index/scope.ts";
 import { TRAIT } from "./index/traits.ts";
@@ -39,6 +40,7 @@ export interface Passage {
   /** Of a question, if that is not among the passages itself. */
   answer?: { place: number; text: string };
   header: HeaderContent;
+  attribution?: Attribution;
 }
 
 export interface Ranked extends Ranking {
@@ -81,6 +83,7 @@ export async function passagesOf(
     if (!found) return undefined;
     const { header, message, step } = found;
     const [id, place, time] = [entry.id, index.placeOf(doc), index.timeOf(doc)];
+    const attribution = attributionOf(entry);
     if (step) {
       const text = describeStep(
         index.has(doc, TRAIT.prose) ? { ...step, text: textAt(step.text, passage) } : step,
@@ -95,7 +98,17 @@ export async function passagesOf(
         outcome: step.outcome ?? undefined,
       };
       const isCut = !text.includes(step.text) || !text.includes(step.output ?? "");
-      return { id, place: Math.max(0, place - 1), time, role: "tool", step: about, text, isCut, header };
+      return {
+        id,
+        place: Math.max(0, place - 1),
+        time,
+        role: "tool",
+        step: about,
+        text,
+        isCut,
+        header,
+        attribution,
+      };
     }
     // Of a very long message, only its span was read.
     const part = spans.get(doc) || message.text.length <= room ? message.text : textAt(message.text, passage);
@@ -116,6 +129,7 @@ export async function passagesOf(
         text: excerptOf(reply.text, weights, room - text.length),
       },
       header,
+      attribution,
     };
   };
 

@@ -75,6 +75,8 @@ function rowOf(passage: Passage, { hits: [hit], leader }: Group): SearchRow {
   return {
     id,
     score: scoreOf(hit),
+    author: passage.attribution?.author,
+    visibility: passage.attribution?.visibility,
     chunk_index: place,
     text,
     role,

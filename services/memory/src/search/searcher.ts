@@ -1,4 +1,5 @@
 import type { Db } from "@shoal/event-store";
+import type { Viewer } from "../catalogue/visibility.ts";
 import type { Scope, ScopeFilters } from "./index/scope.ts";
 import type { SearchIndex } from "./index/search-index.ts";
 import type { Indexes } from "./indexes.ts";
@@ -29,8 +30,8 @@ export class Searcher {
   ) {}
 
   /** Sees every write that was acknowledged before the call. */
-  async find(space: string, search: Search): Promise<Ranked> {
-    return { ...(await searchIndex(await this.indexes.current(space), search)), space };
+  async find({ space, person }: Viewer, search: Search): Promise<Ranked> {
+    return { ...(await searchIndex(await this.indexes.current(space), person, search)), space };
   }
 
   /** A passage for each hit that is still remembered, of `chars` characters on average. */
@@ -39,10 +40,14 @@ export class Searcher {
   }
 }
 
-export async function searchIndex(index: SearchIndex, search: Search): Promise<Omit<Ranked, "space">> {
-  const similar = search.meaning && (await search.meaning(index.scope(search.filters)));
+export async function searchIndex(
+  index: SearchIndex,
+  person: string,
+  search: Search,
+): Promise<Omit<Ranked, "space">> {
+  const similar = search.meaning && (await search.meaning(index.scope(person, search.filters)));
   // Taken only now, since the index may have moved on while the query was embedded.
-  const scope = index.scope(search.filters);
+  const scope = index.scope(person, search.filters);
   const { hits, query, terms } = rankWithin(scope, { ...search, similar });
   return { hits, query, terms, scope };
 }

@@ -190,7 +190,7 @@ test("an index that is made from a snapshot ranks as its original, also after mo
       type: "MessagesStored",
       data: { from: 1, revision: 2, messages, digests: ["d"] },
     });
-    return rankWithin(each.scope({}), { query: "What did Bob say of the kiln or its glaze?" }).hits;
+    return rankWithin(each.scope("owner", {}), { query: "What did Bob say of the kiln or its glaze?" }).hits;
   });
   expect(original).toHaveLength(3);
   expect(restored).toEqual(original);

@@ -26,6 +26,9 @@ const CHANGE_REACH = 3;
 /** No word starts with it. */
 const CHANGED = "~";
 
+/** How far back a save looks for the request that it may echo, and how much of that it reads. */
+const ECHO_REACH = { messages: 50, words: 500 };
+
 const FLAGS = { [USE.word]: 0, [USE.stopWord]: STOP_FLAG, [USE.part]: PART_FLAG };
 
 /** Takes its arrays off a snapshot's. A column is by document, but `words` is by word, and `header` by entry. */
@@ -93,6 +96,8 @@ export class Documents implements IndexReader {
   readonly #recent: RecentTexts;
   /** No part of a snapshot. */
   readonly #changes = new Column();
+  /** The save whose documents are being added: where they start, and the words that its person said last before it. */
+  #save = { firstDoc: 0, lastRequest: new Set<number>() };
 
   constructor(state?: DocumentsState, [slots, pool, lists, ...rest]: Uint32Array[] = []) {
     this.entries = state?.entries ?? [];
@@ -133,6 +138,16 @@ export class Documents implements IndexReader {
     this.#columns.header.set(number, this.#recent.keep(packed));
   }
 
+  /**
+   * Starts the documents of one save. Echoes are sought only in these and in the entry's last request, since the
+   * documents between two saves may be another person's, who must have no effect on this one's ranking.
+   */
+  beginSave(entry: Entry): void {
+    const request = entry.docs.slice(-ECHO_REACH.messages).findLast((doc) => this.has(doc, TRAIT.byPerson));
+    const words = request === undefined ? [] : this.wordsOf(request).subarray(0, ECHO_REACH.words);
+    this.#save = { firstDoc: this.size, lastRequest: new Set(Array.from(words, (id) => id & ID_MASK)) };
+  }
+
   noteChange({ number }: Entry): void {
     this.#changes.push(number);
   }
@@ -144,11 +159,11 @@ export class Documents implements IndexReader {
     let length = 0;
     let newWords = 0;
     const opening = entry.openings[0] ?? doc;
-    const isEcho = (earlier: number): boolean =>
-      earlier === doc ||
-      (earlier >= opening &&
-        columns.entry.get(earlier) === entry.number &&
-        this.has(earlier, TRAIT.byPerson));
+    const { firstDoc, lastRequest } = this.#save;
+    const isEcho = (id: number, earlier: number): boolean =>
+      earlier >= Math.max(firstDoc, opening)
+        ? earlier === doc || this.has(earlier, TRAIT.byPerson)
+        : lastRequest.has(id);
     const visit = (id: number, use: Use): void => {
       const earlier = this.#postings.add(id, doc);
       columns.words.push(id | FLAGS[use]);
@@ -156,7 +171,7 @@ export class Documents implements IndexReader {
       traits |= traitsOfTerm(id);
       if (use === USE.stopWord) return;
       length++;
-      if (!isEcho(earlier)) newWords++;
+      if (!isEcho(id, earlier)) newWords++;
     };
     if (given.purpose) {
       // It says in plain words what the step is about, so each of its words counts twice.
@@ -229,7 +244,7 @@ export class Documents implements IndexReader {
     return this.#lexicon.startingWith(prefix);
   }
 
-  postingsOf(termId: number, among: DocSet, limit?: number): Uint32Array {
+  postingsOf(termId: number, among: Pick<DocSet, "has">, limit?: number): Uint32Array {
     return this.#postings.read(termId, among, limit);
   }
 

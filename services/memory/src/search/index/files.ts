@@ -10,7 +10,7 @@ import { z } from "zod";
 import type { Snapshot } from "./search-index.ts";
 
 /** Raise it with any change to what an index holds, or to how text becomes terms. */
-const FORMAT = 5;
+const FORMAT = 6;
 /** Which characters make up a word depends on the Unicode tables of the Node that runs. */
 const WRITER = `shoal-index ${FORMAT} ${VERSION} ${process.versions.unicode} ${endianness()}`;
 const MAX_HEADER_BYTES = 16_384;

@@ -10,7 +10,8 @@ export const STOP_FLAG = 2 ** 28;
 export const ID_MASK = STOP_FLAG - 1;
 
 /** A conversation or a note. */
-export interface Entry extends Pick<Header, "kind" | "project" | "source" | "tags" | "repo" | "time"> {
+export interface Entry
+  extends Pick<Header, "kind" | "author" | "visibility" | "project" | "source" | "tags" | "repo" | "time"> {
   id: string;
   number: number;
   thread?: string;
@@ -69,9 +70,10 @@ export interface IndexReader {
   termsStartingWith(prefix: string): string[];
   /** The id of a term that stands for "this term has changed", as npm has in "we moved from npm". 0 if none says so. */
   changeTermOf(termId: number): number;
+  /** How many documents have the term, whoever may read them. Nothing that a reply shows may depend on it. */
   holdersOf(termId: number): number;
   /** A term's postings among some documents, or the first `limit` of them. */
-  postingsOf(termId: number, among: DocSet, limit?: number): Uint32Array;
+  postingsOf(termId: number, among: Pick<DocSet, "has">, limit?: number): Uint32Array;
   /** Those who have the term in their name, and speak in an entry that counts. */
   speakersCalled(term: string, counts: (entry: number) => boolean): number[];
 

@@ -1,5 +1,6 @@
 import { endOf, startOf } from "@shoal/contracts/time";
 import type { Filters } from "../../catalogue/queries.ts";
+import { authorOf, isShared, mayRead } from "../../catalogue/visibility.ts";
 import { Column } from "./column.ts";
 import { DocSet } from "./doc-set.ts";
 import type { Entry, IndexReader } from "./reader.ts";
@@ -31,6 +32,9 @@ const TRAITS_OF_ONLY = {
 const FILTER_NAMES: Record<keyof ScopeFilters, true> = {
   project_id: true,
   kind: true,
+  author: true,
+  mine: true,
+  visibility: true,
   source: true,
   thread_id: true,
   tags: true,
@@ -46,7 +50,10 @@ const FILTER_NAMES: Record<keyof ScopeFilters, true> = {
   only: true,
 };
 
-/** The part of an index that a search may see. Rarity and average length are measured within it. */
+/**
+ * The part of an index that one person's search may see. Rarity and average length are measured within it, so
+ * the private things of others change no score.
+ */
 export class Scope {
   entryCount = 0;
   /** Of messages and steps. */
@@ -63,6 +70,7 @@ export class Scope {
   #seenChanges?: number;
   /** When the next of its notes expires. */
   #validUntil = Number.POSITIVE_INFINITY;
+  #hasMetUnreadable = false;
 
   static keyOf(filters: ScopeFilters): string {
     return JSON.stringify(Object.keys(FILTER_NAMES).map((name) => filters[name as keyof ScopeFilters]));
@@ -70,11 +78,12 @@ export class Scope {
 
   constructor(
     readonly index: IndexReader,
+    readonly person: string,
     filters: ScopeFilters,
   ) {
     this.asOf = filters.as_of === undefined ? undefined : endOf(filters.as_of);
     this.#visible = new DocSet(index.size);
-    this.#passesEntry = entryTest(filters);
+    this.#passesEntry = entryTest(person, filters);
     this.#passesDoc = docTest(index, filters, this.asOf);
   }
 
@@ -119,6 +128,14 @@ export class Scope {
     return this.index.postingsOf(this.index.termId(term), this.#visible, 1).length > 0;
   }
 
+  /** How many of the documents that the person may read have a term, whatever the filters. */
+  holdersOf(term: string): number {
+    const { index, person } = this;
+    const termId = index.termId(term);
+    if (!this.#hasMetUnreadable) return index.holdersOf(termId);
+    return index.postingsOf(termId, { has: (doc) => mayRead(person, index.entryOf(doc)) }).length;
+  }
+
   postingsOf(termId: number): Uint32Array {
     return this.index.postingsOf(termId, this.#visible);
   }
@@ -139,6 +156,7 @@ export class Scope {
   private count(entry: Entry, now: number): void {
     const { index } = this;
     const { number, retiredAt = Number.POSITIVE_INFINITY } = entry;
+    this.#hasMetUnreadable ||= !mayRead(this.person, entry);
     const isInside = !entry.isHidden && (this.asOf ?? now) < retiredAt && this.#passesEntry(entry);
     if (!isInside && !this.seesEntry(number)) return;
     if (isInside && this.asOf === undefined) this.#validUntil = Math.min(this.#validUntil, retiredAt);
@@ -170,12 +188,16 @@ export class Scope {
   }
 }
 
-function entryTest(filters: ScopeFilters): (entry: Entry) => boolean {
+function entryTest(person: string, filters: ScopeFilters): (entry: Entry) => boolean {
   const { project_id, kind, source, thread_id, tags = [], repos, file, branch, exceptSession } = filters;
   const is = (value?: string, wanted?: string): boolean => wanted === undefined || value === wanted;
   const isInRepo = ({ repo, kind }: Entry): boolean =>
     repo === undefined ? filters.withGlobalNotes === true && kind === "note" : repos?.includes(repo) === true;
   return (entry) =>
+    mayRead(person, entry) &&
+    is(authorOf(entry), filters.author) &&
+    (!filters.mine || authorOf(entry) === person) &&
+    is(isShared(entry) ? "shared" : "private", filters.visibility) &&
     is(entry.project, project_id) &&
     is(entry.kind, kind) &&
     is(entry.source, source) &&

@@ -26,8 +26,8 @@ export class SearchIndex {
   holdsErased = false;
   readonly #documents: Documents;
   readonly #byId: Map<string, Entry>;
-  /** The least recently used first. Clients repeat their filters, and a kept scope only takes in what has changed. */
-  readonly #scopes = new Map<string, Scope>();
+  /** By person, the least recently used first. Clients repeat their filters, and a kept scope only takes in what has changed. */
+  readonly #scopes = new Map<string, Map<string, Scope>>();
 
   constructor(snapshot?: Snapshot) {
     this.#documents = new Documents(
@@ -50,14 +50,16 @@ export class SearchIndex {
     return { json: JSON.stringify(state), arrays };
   }
 
-  scope(filters: ScopeFilters, now = Date.now()): Scope {
+  /** What a person may read, of all that passes the filters. */
+  scope(person: string, filters: ScopeFilters, now = Date.now()): Scope {
+    const scopes = this.#scopes.get(person) ?? new Map<string, Scope>();
+    this.#scopes.set(person, scopes);
     const key = Scope.keyOf(filters);
-    const kept = this.#scopes.get(key);
-    const scope = kept?.isValidAt(now) ? kept : new Scope(this.#documents, filters);
-    this.#scopes.delete(key);
-    this.#scopes.set(key, scope);
-    for (const oldest of this.#scopes.keys())
-      if (this.#scopes.size > KEPT_SCOPES) this.#scopes.delete(oldest);
+    const kept = scopes.get(key);
+    const scope = kept?.isValidAt(now) ? kept : new Scope(this.#documents, person, filters);
+    scopes.delete(key);
+    scopes.set(key, scope);
+    for (const oldest of scopes.keys()) if (scopes.size > KEPT_SCOPES) scopes.delete(oldest);
     scope.catchUp(now);
     return scope;
   }
@@ -88,12 +90,14 @@ export class SearchIndex {
 
   private save(id: string, header: Header, at: number): Entry {
     const documents = this.#documents;
-    const { kind, project, source, tags, repo, time, title, key, metadata } = header;
+    const { kind, author, visibility, project, source, tags, repo, time, title, key, metadata } = header;
     const entry = this.#byId.get(id) ?? documents.addEntry(id);
     this.#byId.set(id, entry);
     const branches = branchesOf(header);
     Object.assign(entry, {
       kind,
+      author,
+      visibility,
       project,
       source,
       tags,
@@ -106,6 +110,7 @@ export class SearchIndex {
       isHidden: false,
     });
     documents.keepHeader(entry, packHeader(header));
+    documents.beginSave(entry);
 
     const text = [title, key, ...tags, metadata.summary].filter(Boolean).join("\n");
     if (text === (entry.label?.text ?? "")) return entry;
@@ -127,6 +132,8 @@ export class SearchIndex {
     const { from, revision, messages, digests } = stored;
     const documents = this.#documents;
     for (const doc of entry.docs.splice(from)) documents.replace(doc, at);
+    // Again, as the last request may be among the messages that are replaced.
+    documents.beginSave(entry);
     // `push` would leave each list room to spare, which a great many entries cannot afford.
     if (from === 0) entry.openings = entry.openings.concat(documents.size);
     const added = messages.map((message, offset) => {

@@ -3,7 +3,7 @@ import { TRAIT } from "../index/traits.ts";
 
 /**
  * Tells when a document only repeats one that it was shown before: a step that its session took again, or a message
- * or step that a resumed or forked session took over. Equal words alone make no copy, and nor does another repository.
+ * or step that a resumed or forked session took over. Equal words alone make no copy, and nor does another repository or author.
  */
 export class Copies {
   /** By the hash of their words. */
@@ -27,7 +27,13 @@ export class Copies {
     const [first, second] = [index.entryOf(a), index.entryOf(b)];
     if (index.has(a, TRAIT.step) !== index.has(b, TRAIT.step)) return false;
     if (first === second) return index.has(a, TRAIT.step);
-    if (first.repo !== second.repo || first.kind === "note" || index.has(a, TRAIT.label)) return false;
+    if (
+      first.author !== second.author ||
+      first.repo !== second.repo ||
+      first.kind === "note" ||
+      index.has(a, TRAIT.label)
+    )
+      return false;
     const isSameMoment =
       index.has(a, TRAIT.dated) && index.has(b, TRAIT.dated) && index.timeOf(a) === index.timeOf(b);
     return isSameMoment || index.originOf(a) === index.originOf(b);

@@ -21,23 +21,25 @@ const MAX_LOOKS = 20;
 export function respeller(scope: Scope, unfinished?: string): (word: Word) => Word | undefined {
   const { index } = scope;
   const isHeld = (term: string): boolean => scope.holds(term);
-  const holdersOf = (term: string): number => index.holdersOf(index.termId(term));
   const commonest = (terms: string[]): string | undefined =>
     terms
-      .sort((a, b) => holdersOf(b) - holdersOf(a))
+      .map((term) => ({ term, holders: scope.holdersOf(term) }))
+      .filter(({ holders }) => holders > 0)
+      .sort((a, b) => b.holders - a.holders)
       .slice(0, MAX_LOOKS)
-      .find(isHeld);
+      .find(({ term }) => isHeld(term))?.term;
 
   const finish = (word: Word): Word | undefined => {
     // Terms are stems, so `readin` has already gone past `read`.
     const stems = [1, 2, 3].map((ending) => word.term.slice(0, -ending)).filter((stem) => stem.length > 3);
-    const term = commonest(index.termsStartingWith(word.term)) ?? stems.find(isHeld);
+    // Sorted, since the index lists terms in the order in which anybody first used them.
+    const term = commonest(index.termsStartingWith(word.term).sort()) ?? stems.find(isHeld);
     return term ? { ...word, term } : undefined;
   };
   const correct = ({ spelling }: Word): Word | undefined => {
     for (const slips of slipsOf(spelling)) {
       const meant = new Map(slips.map((slip) => [termOf(slip), slip]));
-      const term = commonest([...meant.keys()].filter((each) => holdersOf(each) > 0));
+      const term = commonest([...meant.keys()]);
       if (term) return wordOf(meant.get(term) as string);
     }
     return undefined;

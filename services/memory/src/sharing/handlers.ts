@@ -1,0 +1,92 @@
+import type { Visibility } from "@shoal/contracts/memory/events";
+import { isOneOf } from "@shoal/event-store";
+import type { Call, HandlersOf } from "@shoal/service";
+import { and, eq, isNotNull, type SQL, sql } from "drizzle-orm";
+import { resolveId } from "../catalogue/ids.ts";
+import { isCurrent, isRemembered } from "../catalogue/queries.ts";
+import type { Repositories } from "../catalogue/repositories.ts";
+import { memories } from "../catalogue/tables.ts";
+import { isShared, viewerOf, writtenBy } from "../catalogue/visibility.ts";
+import { withoutReceipt } from "../origin.ts";
+import { Sanitizer } from "../saving/sanitizer.ts";
+import type { MemoryStore, Reply } from "../types.ts";
+import { chooseRepoSharing, share, shareMany } from "./commands.ts";
+import { readReposSharedBy } from "./queries.ts";
+
+const SHARE_BATCH = 100;
+
+export function sharingHandlers(
+  store: MemoryStore,
+  repositories: Repositories,
+): HandlersOf<`memory_${"share" | "share_repo" | "share_notes" | "shared_repos"}`> {
+  /** Shares or takes back those of the caller's own things that are `chosen`. */
+  async function shareAll(
+    call: Call,
+    chosen: SQL | undefined,
+    { visibility, dry_run }: { visibility: Visibility; dry_run: boolean },
+  ): Promise<Reply<"share_notes">> {
+    const viewer = viewerOf(call);
+    const isSharing = visibility === "shared";
+    const rows = await store.database
+      .adHocFor(call)
+      .select({ id: memories.id, visibility: memories.visibility })
+      .from(memories)
+      // What is forgotten or retired is taken back too, since it may return.
+      .where(
+        and(writtenBy(viewer), chosen, isSharing ? and(isRemembered, isCurrent(store.now())) : undefined),
+      );
+    const due = rows
+      .filter((row) => (isSharing ? row.visibility === null : isShared(row)))
+      .map(({ id }) => id);
+    const withheld = isSharing ? rows.filter((row) => row.visibility === "private").length : 0;
+    if (dry_run) return { changed: due.length, withheld };
+    const origin = withoutReceipt(call);
+    let changed = 0;
+    for (let start = 0; start < due.length; start += SHARE_BATCH) {
+      const ids = due.slice(start, start + SHARE_BATCH);
+      changed += await store.execute(shareMany, { person: viewer.person, ids, visibility }, origin);
+    }
+    return { changed, withheld };
+  }
+
+  return {
+    async memory_share({ id, visibility }, call) {
+      const viewer = viewerOf(call);
+      return store.execute(share, { viewer, id: await resolveId(store.db, viewer, id), visibility }, call);
+    },
+
+    async memory_share_repo({ repo, ...request }, call) {
+      const viewer = viewerOf(call);
+      const repos = await repositories.ownNames(viewer, new Sanitizer().text(repo));
+      // The choice comes first, so that a session which is saved meanwhile either follows it or is found below.
+      if (!request.dry_run) {
+        const choice = { person: viewer.person, repos, visibility: request.visibility };
+        await store.execute(chooseRepoSharing, choice, withoutReceipt(call));
+      }
+      const sessions = and(eq(memories.kind, "conversation"), isOneOf(memories.repo, repos));
+      return { repo: repos[0] ?? repo, ...(await shareAll(call, sessions, request)) };
+    },
+
+    async memory_share_notes({ repo, ...request }, call) {
+      const repos = repo === undefined ? undefined : await repositories.ownNames(viewerOf(call), repo);
+      const notes = and(
+        eq(memories.kind, "note"),
+        repos ? isOneOf(memories.repo, repos) : isNotNull(memories.repo),
+        request.visibility === "shared" ? sql`${memories.metadata} -> 'file' is null` : undefined,
+      );
+      return shareAll(call, notes, request);
+    },
+
+    async memory_shared_repos(_, call) {
+      const viewer = viewerOf(call);
+      const stored = await readReposSharedBy(store.db, viewer.space, viewer.person);
+      // A repository that has had several names is listed under its latest.
+      const latest = await Promise.all(stored.map((name) => repositories.forWrite(viewer, name)));
+      return {
+        repos: stored.filter(
+          (name, at) => name === latest[at]?.[0] || !stored.includes(latest[at]?.[0] ?? ""),
+        ),
+      };
+    },
+  };
+}
