@@ -66,7 +66,7 @@ describe("by default", () => {
       status: 403,
       error_description: expect.stringMatching(/shoal oauth on/),
     });
-    const review = await client.review(admin, { client_id: "https://127.0.0.1/client.json" });
+    const review = await client.review(admin, { client_id: `https://${new URL(url).host}/client.json` });
     expect(review.error.code).toBe("oauth_off");
     await expect(admin.api("access_oauth_switch", { enabled: true })).rejects.toThrow(
       "lacks the scope owner",
