@@ -1,4 +1,5 @@
 import { natsBus } from "@shoal/bus/nats";
+import { releaseMemoryAtRest } from "@shoal/config/at-rest";
 import { failure, type ServiceName } from "@shoal/contracts";
 import { createHttpServer } from "@shoal/service/http/server";
 import { limitStop } from "@shoal/service/http/stopping";
@@ -12,6 +13,7 @@ const SHARED_VARIABLES = ["SHOAL_NATS_URL", "SHOAL_SECRET", "SHOAL_TOKEN"] as co
 
 export async function runGateway(options: ServerOptions): Promise<void> {
   const env = required(SHARED_VARIABLES);
+  void releaseMemoryAtRest();
   const basics = basicsOf(options, createLogger(options.logLevel));
   const { createGateway } = await import("@shoal/gateway");
   const bus = await natsBus(env.SHOAL_NATS_URL);
@@ -31,6 +33,7 @@ export async function runService(name: ServiceName, options: ServerOptions): Pro
     "SHOAL_DATABASE_URL",
     ...(name === "swarm" ? (["SHOAL_GATEWAY_URL"] as const) : []),
   ]);
+  void releaseMemoryAtRest();
   const basics = basicsOf(options, createLogger(options.logLevel));
   const { openPostgres } = await import("@shoal/event-store");
   const { adminApi } = await import("@shoal/service/http/admin");

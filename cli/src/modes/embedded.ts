@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
+import { releaseMemoryAtRest } from "@shoal/config/at-rest";
 import { failure, ShoalError } from "@shoal/contracts/problem";
 import type { Database } from "@shoal/event-store";
 import { openEmbedded } from "@shoal/event-store/embedded/open";
@@ -18,6 +19,7 @@ export interface EmbeddedOptions extends ServerOptions {
 }
 
 export async function serve(options: EmbeddedOptions): Promise<void> {
+  void releaseMemoryAtRest();
   const { url, logger, stop, warning } = await startEmbedded(options);
   stopOnSignal(logger, stop);
   console.log(welcome(url, new DataFolder(options.data)));

@@ -53,6 +53,7 @@ export class EventStore<Event extends Fact> {
   readonly restore: Restore<Event>;
   readonly properties: Properties;
   readonly #heads: Heads;
+  readonly #readHeads: () => Promise<Notice[]>;
   readonly #queues = new Map<string, CommandQueue<Event>>();
   readonly #caches: Pick<LogConsumer<unknown, Event>, "unload">[] = [];
   #tickedAt = performance.now();
@@ -81,6 +82,7 @@ export class EventStore<Event extends Fact> {
     this.projections = projections;
     this.restore = new Restore(this.log, projections);
     this.properties = new Properties(this.db, this.log.tables.properties);
+    this.#readHeads = database.polled(() => this.log.heads(this.db));
     this.#heads = new Heads(database, (space) => this.log.head(this.db, space));
   }
 
@@ -107,7 +109,7 @@ export class EventStore<Event extends Fact> {
   }
 
   heads(): Promise<Notice[]> {
-    return this.log.heads(this.db);
+    return this.#readHeads();
   }
 
   /** Feeds this service's log to a consumer. Nothing is read until `current` or `catchUp` asks for it. */

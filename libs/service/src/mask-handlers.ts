@@ -49,7 +49,7 @@ export function maskHandlers<Event extends Fact>(
       bus.publish(subject, { by: self });
       for (const subscription of subscriptions) await subscription.startOver();
       while (subscriptions.some(({ lag }) => lag > 0)) await setTimeout(POLL_MS, undefined, { signal });
-      await store.db.execute(store.log.scrubs.addTables());
+      await store.database.transaction((tx) => tx.execute(store.log.scrubs.addTables()));
       return {};
     },
   };

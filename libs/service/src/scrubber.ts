@@ -17,11 +17,13 @@ export class Scrubber<Event extends Fact> {
   readonly #told = new Set<string>();
   readonly #oneAtATime = pLimit(1);
   readonly #overdue = new AbortController();
+  readonly #readQueue: () => Promise<PendingScrub[]>;
 
   constructor(
     private readonly store: EventStore<Event>,
     private readonly amendBackups: Environment["amendBackups"],
   ) {
+    this.#readQueue = store.database.polled(() => store.log.scrubs.pending(store.db));
     // At once, since the next command may be a restore. If it fails, the next scrub tries again, and says so.
     store.onCommit((_, events) => {
       if (amendBackups && events.some(({ type }) => store.log.queuesScrub(type)))
@@ -58,11 +60,9 @@ export class Scrubber<Event extends Fact> {
         ? pending.flatMap(({ tables }) => tables ?? [])
         : undefined;
       if (named?.length !== 0) await database.scrub(log.service, named, this.#overdue.signal);
-      await log.scrubs.remove(
-        db,
-        pending.map(({ id }) => id),
-      );
-      for (const { id } of pending) this.#told.delete(id);
+      const ids = pending.map(({ id }) => id);
+      await database.transaction((tx) => log.scrubs.remove(tx, ids), { background: true });
+      for (const id of ids) this.#told.delete(id);
     });
   }
 
@@ -70,7 +70,7 @@ export class Scrubber<Event extends Fact> {
   private tellBackups(): Promise<PendingScrub[]> {
     const { db, log } = this.store;
     return this.#oneAtATime(async () => {
-      const pending = await log.scrubs.pending(db);
+      const pending = await this.#readQueue();
       if (!this.amendBackups) return pending;
       const ids = pending
         .filter(({ id, space }) => space !== null && !this.#told.has(id))

@@ -52,6 +52,11 @@ export interface Database {
   scheduler: Scheduler;
   /** No other process can write here, so what this one remembers of it stays true. */
   embedded: boolean;
+  /**
+   * For a read that is polled all day, of rows that only transactions change. An embedded database runs it again
+   * only after a transaction, so a server at rest stays at rest. A server's database runs it every time.
+   */
+  polled<Result>(read: () => Promise<Result>): () => Promise<Result>;
   /** Use only `tx` inside: embedded mode has one connection, and `db` would wait for ever. */
   transaction<Result>(work: (tx: Tx) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
   /** Runs long work that only one process may do at a time. */

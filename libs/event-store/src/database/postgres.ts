@@ -121,6 +121,7 @@ export function connectPostgres(url: string, { pooled = false } = {}): Database 
       ),
     scheduler,
     embedded: false,
+    polled: (read) => read,
     transaction(work, options) {
       const run = () => transact(sql, work, options, pooled ? SET_LOCALLY : undefined);
       return options?.background ? scheduler.background(run) : run();

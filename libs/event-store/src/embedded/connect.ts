@@ -28,6 +28,7 @@ export async function connectEngine(engine: Engine, onCrash: (error: Error) => v
   const exclusiveLane = pLimit(1);
 
   let transactions = 0;
+  let endedTransactions = 0;
   let upkeepTimer: NodeJS.Timeout | undefined;
   let closing = false;
 
@@ -53,10 +54,18 @@ export async function connectEngine(engine: Engine, onCrash: (error: Error) => v
       drizzleOver((...statement) => scheduler.inTurn(space, signal, () => sendAdHoc(...statement))),
     scheduler,
     embedded: true,
+    polled<Result>(read: () => Promise<Result>) {
+      let last: { endedBefore: number; result: Result } | undefined;
+      return async () => {
+        if (last?.endedBefore !== endedTransactions)
+          last = { endedBefore: endedTransactions, result: await read() };
+        return last.result;
+      };
+    },
     transaction(work, options) {
       transactions++;
       if (!upkeepTimer) scheduleUpkeep();
-      const run = () => transact(sql, work, options);
+      const run = () => transact(sql, work, options).finally(() => endedTransactions++);
       return options?.background ? scheduler.background(run) : run();
     },
     exclusively: (_name, work) => exclusiveLane(work),

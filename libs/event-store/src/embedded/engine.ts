@@ -1,15 +1,23 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statfsSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statfsSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { Duplex } from "node:stream";
+import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
-import { syncFile, syncFolder } from "@shoal/config/sync";
+import { syncFolder, syncTree } from "@shoal/config/sync";
 import { failure } from "@shoal/contracts/problem";
+import type { PgliteSpec } from "./pglite.ts";
 
 const WORKER_FILE = new URL("../../../../dist/pglite-worker.mjs", import.meta.url);
+const EMPTY_DATABASE = new URL("../../../../dist/database/empty.tgz", import.meta.url);
 
-/** Of the pinned PGlite. A data directory opens only under the major version that made it. */
-const POSTGRES_MAJOR = "19";
+/**
+ * Of the pinned PGlite. A data directory opens only under the major version that made it. So whoever raises this
+ * keeps the last PGlite of the old one as a dependency named `pglite-postgres-N`, for `major-upgrade.ts`.
+ */
+export const POSTGRES_MAJOR = 19;
+const PGLITE = "@electric-sql/pglite";
 
 /** With less free than this, a start that fails is put down to the disk. */
 const LOW_DISK_BYTES = 64 * 2 ** 20;
@@ -23,11 +31,10 @@ export interface Engine {
 
 export async function startEngine(folder: string, onCrash: (error: Error) => void): Promise<Engine> {
   if (!existsSync(folder)) await initialise(folder);
-  checkVitalFiles(folder);
-  checkMajorVersion(folder);
+  const packageName = pgliteFor(folder);
   // What a crash left of a sort. A Postgres server clears it at its start, and PGlite does not.
   rmSync(join(folder, "base", "pgsql_tmp"), { recursive: true, force: true });
-  const worker = await startWorker(folder);
+  const worker = await startWorker({ folder, packageName });
   const socket = new Duplex({
     read() {},
     write(chunk: Buffer, _encoding, done) {
@@ -46,42 +53,66 @@ export async function startEngine(folder: string, onCrash: (error: Error) => voi
   return { folder, socket, stop: () => stopWorker(worker) };
 }
 
-/** Without them PGlite would make a new database over the old one, or halt without a word. */
-function checkVitalFiles(folder: string): void {
+/** The major version of the Postgres that made a data directory. */
+export function majorOf(folder: string): number {
+  // Without these files PGlite would make a new database over the old one, or halt without a word.
   for (const name of ["PG_VERSION", "global/pg_control"]) {
     const size = statSync(join(folder, name), { throwIfNoEntry: false })?.size;
     if (!size) throw damaged(folder, `its file ${name} is ${size === 0 ? "empty" : "missing"}`);
   }
+  const major = Number(readFileSync(join(folder, "PG_VERSION"), "utf8"));
+  if (!Number.isInteger(major)) throw damaged(folder, "its file PG_VERSION holds no version");
+  return major;
 }
 
 function damaged(folder: string, cause: string): Error {
   return failure("internal", "damaged_store", `The database in ${folder} is damaged: ${cause}.`);
 }
 
-function checkMajorVersion(folder: string): void {
-  const major = readFileSync(join(folder, "PG_VERSION"), "utf8").trim();
-  if (major === POSTGRES_MAJOR) return;
-  throw failure(
-    "conflict",
-    "other_postgres_version",
-    `${folder} was made by Postgres ${major}, and this Shoal embeds ${POSTGRES_MAJOR}. Run shoal backup with the Shoal that made it, and shoal restore into a new data folder.`,
-  );
+function pgliteFor(folder: string): string {
+  const major = majorOf(folder);
+  if (major === POSTGRES_MAJOR) return PGLITE;
+  const name = `pglite-postgres-${major}`;
+  try {
+    createRequire(WORKER_FILE).resolve(name);
+    return name;
+  } catch {
+    const remedy =
+      major > POSTGRES_MAJOR
+        ? "Upgrade Shoal."
+        : "Run shoal backup with the Shoal that made it, and shoal restore into a new data folder.";
+    const message = `${folder} was made by Postgres ${major}, and this Shoal embeds ${POSTGRES_MAJOR}. ${remedy}`;
+    throw failure("conflict", "other_postgres_version", message);
+  }
 }
 
 /** A half-made database never opens again, so it is made aside and appears in one rename. */
 async function initialise(folder: string): Promise<void> {
   const draft = `${folder}.draft`;
-  rmSync(draft, { recursive: true, force: true });
-  await stopWorker(await startWorker(draft, true));
-  for (const entry of readdirSync(draft, { recursive: true, withFileTypes: true }))
-    (entry.isDirectory() ? syncFolder : syncFile)(join(entry.parentPath, entry.name));
-  syncFolder(draft);
+  await makeEmptyDatabase(draft);
+  syncTree(draft);
   renameSync(draft, folder);
   syncFolder(dirname(folder));
 }
 
-async function startWorker(folder: string, isNew = false): Promise<Worker> {
-  const worker = new Worker(WORKER_FILE, { workerData: folder, execArgv: [] });
+/** Replaces whatever is at `folder`. */
+export async function makeEmptyDatabase(folder: string): Promise<void> {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { extract } = await import("tar");
+  // Unless it is strict, it passes over a file that a full disk has no room for.
+  extract({
+    file: fileURLToPath(EMPTY_DATABASE),
+    cwd: folder,
+    sync: true,
+    strict: true,
+    preserveOwner: false,
+  });
+}
+
+async function startWorker(spec: PgliteSpec): Promise<Worker> {
+  const { folder } = spec;
+  const worker = new Worker(WORKER_FILE, { workerData: spec, execArgv: [] });
   // Postgres gives up by exiting or by throwing, and PGlite keeps its last words to itself.
   const [ready] = await Promise.race([once(worker, "message"), once(worker, "exit")]).catch((error) => {
     if (error.code?.startsWith("ERR_") || error.code === "MODULE_NOT_FOUND") throw error;
@@ -90,7 +121,7 @@ async function startWorker(folder: string, isNew = false): Promise<Worker> {
   if (ready === "ready") return worker;
   await worker.terminate();
   const { bavail, bsize } = statfsSync(dirname(folder));
-  if (isNew || bavail * bsize < LOW_DISK_BYTES) throw halted();
+  if (bavail * bsize < LOW_DISK_BYTES) throw halted();
   throw damaged(folder, "Postgres cannot start on it, though the disk has room");
 }
 
