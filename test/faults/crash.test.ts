@@ -3,15 +3,15 @@ import fc from "fast-check";
 import { test } from "vitest";
 import { launch, MODES } from "../support/launch.ts";
 import { newUser, owner } from "../support/user.ts";
-import { sample } from "./support/thorough.ts";
+import { sample, THOROUGH } from "./support/thorough.ts";
 import { Workload } from "./support/workload.ts";
 
-const KILLS = 20;
+const KILLS = THOROUGH ? 20 : 8;
 const VICTIMS = ["memory", "models", "queries", "gateway"] as const;
 
 // The modes run side by side, since a cluster's writers spend much of the time waiting.
 test.concurrent.for(MODES)(
-  "%s: kill -9 amid 32 writers, 20 times, loses no write and doubles none",
+  `%s: kill -9 amid 32 writers, ${KILLS} times, loses no write and doubles none`,
   { timeout: 480_000 },
   async (mode, { expect, onTestFinished }) => {
     const server = await launch({ mode });
