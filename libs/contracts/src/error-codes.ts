@@ -82,7 +82,7 @@ export const ERROR_CODES = {
     operator_only: "A mysis cannot manage myses",
     not_author: "Another person saved it, so the caller may not change it",
     origin_not_allowed: "The `Origin` header is not allowed",
-    other_person: "Only the owner may sign in as another person",
+    other_person: "That would open what is private to another person",
     retired_member_key: "Somebody has joined under that name again",
     task_is_gate: "Only the commander resolves a gate",
     task_not_yours: "The caller neither posted nor holds the task",

@@ -3,6 +3,7 @@ import { swarmOperations } from "@shoal/contracts/swarm/operations";
 import { defineService } from "@shoal/service";
 import { Credentials } from "./credentials.ts";
 import { eventTypes } from "./events.ts";
+import { readableEvents } from "./feed.ts";
 import { maskedData } from "./masking.ts";
 import { memberHandlers } from "./members/handlers.ts";
 import { Identities } from "./members/identities.ts";
@@ -53,7 +54,7 @@ export const swarm = defineService({
         ...transferHandlers(context),
         ...reservationHandlers(context),
       },
-      readableEvents: (events, { caller }) => (caller.person ? [] : events),
+      readableEvents: (events, { caller }) => readableEvents(service.store.db, events, caller),
       async stop() {
         context.providers.stop();
         await Promise.all([supervisor.stop(), dispatcher.stop(), context.wakeups.stop()]);

@@ -1,6 +1,7 @@
 // Hosted agents. One file, so that one server does for all of them.
 import { describe } from "vitest";
 import { budgets } from "./budgets.ts";
+import { people } from "./people.ts";
 import { providers } from "./providers.ts";
 import { recovery } from "./recovery.ts";
 import { scopes } from "./scopes.ts";
@@ -17,5 +18,6 @@ describe("work and answers", work);
 describe("budgets", budgets);
 describe("tools", tools);
 describe("nobody borrows a mysis's scopes", scopes);
+describe("people", people);
 // Last, since it takes providers out of the config.
 describe("recovery", recovery);

@@ -60,11 +60,12 @@ export const peopleDeclarations = {
     output: z.object({ name: z.string(), revoked: z.number() }),
   },
   access_has_people: {
-    description: "Whether anybody has ever joined this space as a person. Once true, it stays so.",
+    description:
+      "Whether anybody, or the one named, has ever joined this space as a person. Once true, it stays so.",
     kind: "read",
     scope: "internal",
     timeoutMs: 10_000,
-    input: z.object({}),
+    input: z.object({ name: z.string().optional() }),
     output: z.object({ has_people: z.boolean() }),
   },
   access_invitation_accept: {

@@ -6,7 +6,10 @@ export const COMMANDER = "commander";
 /** A mysis's token has this and the mysis's id as its own id, which is also the `actor` of its events. */
 export const MYSIS_TOKEN_PREFIX = "mysis:";
 
-/** The scopes of the token that wrote a text, apart from the swarm's own. Absent if it held them all. */
+/**
+ * The scopes of the token that wrote a text, apart from the swarm's own, and `person:<name>` unless it was the owner's.
+ * Absent if it was the owner's and held them all.
+ */
 export type WriterScopes = readonly string[] | undefined;
 
 /** Who sent or did something. */
@@ -98,7 +101,7 @@ export type LifecycleEvent =
   /** To `errored`. */
   | Fact<"MysisErrored", { error: string }>
   /** An outside member, `running` from now on. It recurs when one comes back. */
-  | Fact<"MemberJoined", { name: string; tokenId: string }>
+  | Fact<"MemberJoined", { name: string; tokenId: string; person?: string }>
   | Fact<"MemberLeft", object>
   /** With `spendingStays`, what it spent still counts against the swarm's budget. */
   | Fact<"MemberDeleted", { spendingStays?: true }>
@@ -114,7 +117,7 @@ export type ActivityEvent =
   /** Someone has joined under the member's name again, and its earlier keys are void. */
   | Fact<"KeyReplaced", object>
   /** A token acts without a key for the first time. As a guest it has an inbox, and takes no place. */
-  | Fact<"GuestArrived", { name: string }>
+  | Fact<"GuestArrived", { name: string; person?: string }>
   | Fact<"FilesReserved", { repo: string; paths: string[]; until: number }>
   | Fact<"FilesReleased", { released: Omit<Reservation, "until">[] }>
   /** An outside member has its messages up to this position. */
@@ -132,6 +135,8 @@ export type ActivityEvent =
         toolCalls?: ToolCall[];
         /** It ends a turn, and goes to the commander's inbox. Any other asker gets a message. */
         isAnswer: boolean;
+        /** Whose commander gets the answer, unless the owner's. */
+        person?: string;
         provider: string;
         usage: { inputTokens: number; outputTokens: number };
       }

@@ -49,6 +49,7 @@ const settings = {
 const member = z.object({
   id: z.string(),
   name: z.string(),
+  person: z.string().optional().describe("Whom it acts for, unless that is the owner"),
   kind: z.enum(["hosted", "outside"]),
   state: z.enum(MYSIS_STATES),
   last_error: z.string().optional(),

@@ -1,5 +1,5 @@
 import { DEFAULT_SCOPES } from "../access/scopes.ts";
-import { type Caller, hasScope } from "../caller.ts";
+import { type Caller, hasScope, OWNER_PERSON, personOf } from "../caller.ts";
 import { MYSIS_TOKEN_PREFIX, type WriterScopes } from "./events.ts";
 
 /** The swarm's own scopes cannot be borrowed from a mysis: each of its operations asks for the one that it needs. */
@@ -7,8 +7,35 @@ export function outsideTheSwarm(scopes: readonly string[]): string[] {
   return scopes.filter((scope) => !scope.startsWith("swarm:"));
 }
 
-/** What is recorded with an order, to tell later which myses may be given it. Nothing if any may. */
+const PERSON_PREFIX = "person:";
+
+/** A mysis reads what is private to its person. Being that person counts as one more scope that its orders need. */
+export function personScope(person: string): string {
+  return PERSON_PREFIX + person;
+}
+
+export function isPersonScope(scope: string): boolean {
+  return scope.startsWith(PERSON_PREFIX);
+}
+
+/** The person who wrote a text. */
+export function writerOf(scopes: WriterScopes | null): string {
+  return scopes?.find(isPersonScope)?.slice(PERSON_PREFIX.length) ?? OWNER_PERSON;
+}
+
+export function writtenBy(person: string, scopes: WriterScopes | null): WriterScopes {
+  if (person === OWNER_PERSON) return scopes ?? undefined;
+  const held = scopes?.filter((scope) => !isPersonScope(scope)) ?? outsideTheSwarm(DEFAULT_SCOPES);
+  return [...held, personScope(person)];
+}
+
+/** What is recorded with an order, to tell later which myses may be given it. */
 export function writerScopes(caller: Caller): WriterScopes {
+  return writtenBy(personOf(caller), heldScopes(caller));
+}
+
+/** Those of its scopes that a mysis could hold too. Nothing if it has them all. */
+export function heldScopes(caller: Caller): WriterScopes {
   const scopes = usableScopes(caller);
   const holdsAll = outsideTheSwarm(DEFAULT_SCOPES).every((scope) => hasScope({ scopes }, scope));
   return holdsAll ? undefined : outsideTheSwarm(scopes);

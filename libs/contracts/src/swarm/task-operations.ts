@@ -70,7 +70,7 @@ const taskChange = {
 } as const;
 const verdict = {
   kind: "write",
-  scope: "admin",
+  scope: "tokens",
   input: z.object({ ...whichTask, notes: notes.optional() }),
   output: task,
 } as const;

@@ -78,7 +78,9 @@ export function peopleHandlers({ store, secret, config }: Context): HandlersOf<`
       return { people };
     },
 
-    access_has_people: async (_, { space }) => ({ has_people: await anyoneHasJoined(store.db, space) }),
+    access_has_people: async ({ name }, { space }) => ({
+      has_people: await anyoneHasJoined(store.db, space, name),
+    }),
     access_person_remove: ({ name, space }, call) => store.execute(removePerson, name, inSpace(call, space)),
   };
 }

@@ -30,7 +30,11 @@ export async function listPeople(
     .orderBy(people.name);
 }
 
-export async function anyoneHasJoined(db: Db, space: string): Promise<boolean> {
-  const joined = and(eq(people.space, space), eq(people.hasJoined, true));
+export async function anyoneHasJoined(db: Db, space: string, name?: string): Promise<boolean> {
+  const joined = and(
+    eq(people.space, space),
+    eq(people.hasJoined, true),
+    name === undefined ? undefined : eq(people.name, name),
+  );
   return (await db.select({ name: people.name }).from(people).where(joined).limit(1)).length > 0;
 }

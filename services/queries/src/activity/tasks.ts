@@ -1,5 +1,6 @@
 import type { Fact } from "@shoal/contracts";
 import { MYSIS_TOKEN_PREFIX, type TaskEvent, type TaskFields } from "@shoal/contracts/swarm/events";
+import { writerOf } from "@shoal/contracts/swarm/scopes";
 import { EVERYONE } from "../model/tables.ts";
 import type { Mirror, Patch } from "./mirror.ts";
 
@@ -31,7 +32,7 @@ export const tasks: Mirror<
       case "TaskPosted":
         return {
           name: data.title,
-          audience: EVERYONE,
+          audience: data.gate === "call" ? writerOf(data.scopes) : EVERYONE,
           tags: actor.startsWith(MYSIS_TOKEN_PREFIX) ? ["task", POSTED_BY_MYSIS] : ["task"],
           parentId: data.parent ?? undefined,
           fields: { status: "open", ...fieldsOf(data), postedBy: data.by.name, gate: data.gate && "true" },

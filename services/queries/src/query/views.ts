@@ -1,6 +1,6 @@
 import { clip, failure, hasScope } from "@shoal/contracts";
 import { ACTIVITY_WORKSPACE, ALL_WORKSPACES, DEFAULT_WORKSPACE } from "@shoal/contracts/queries/records";
-import { writerScopes } from "@shoal/contracts/swarm/scopes";
+import { heldScopes } from "@shoal/contracts/swarm/scopes";
 import type { EventStore } from "@shoal/event-store";
 import type { Call } from "@shoal/service";
 import { sql } from "drizzle-orm";
@@ -49,7 +49,7 @@ export class Views {
       if (asOf !== undefined)
         throw invalidQuery(`The workspace ${workspace} keeps no history. Leave out asOf.`);
       const tags = [...ACTIVITY_SCOPES].filter(([, scope]) => hasScope(caller, scope)).map(([tag]) => tag);
-      const hiddenTag = writerScopes(caller) && POSTED_BY_MYSIS;
+      const hiddenTag = heldScopes(caller) && POSTED_BY_MYSIS;
       // It changes with the other services' logs, so our head says nothing about it.
       const rememberShapes: TimedView["rememberShapes"] = (_key, load) => load();
       return {

@@ -1,16 +1,11 @@
 import { refuse } from "@shoal/contracts";
-import {
-  COMMANDER,
-  type MysisSettings,
-  type Sender,
-  type SwarmEvent,
-  type WriterScopes,
-} from "@shoal/contracts/swarm/events";
+import type { MysisSettings, Sender, SwarmEvent, WriterScopes } from "@shoal/contracts/swarm/events";
 import { type Command, type Db, defineCommand } from "@shoal/event-store";
 import { fact } from "../events.ts";
 import { claimsOf, taskExists } from "../tasks/queries.ts";
 import type { Budgets } from "./budget.ts";
 import { refuseUnlessCovered } from "./clearance.ts";
+import { isCommander } from "./commanders.ts";
 import {
   type Deletion,
   decideConfigure,
@@ -28,6 +23,8 @@ import {
   ifMysis,
   type Joined,
   type NewMember,
+  type Operator,
+  refuseUnlessOperator,
   type Vacancy,
 } from "./decide.ts";
 import { guestIdOf, type Member } from "./member.ts";
@@ -84,7 +81,12 @@ export const renew = defineCommand({
   decide: decideRenew,
 });
 
-export const join = defineCommand<NewMember & { tokenId: string }, Vacancy, SwarmEvent, Joined>({
+export const join = defineCommand<
+  NewMember & { tokenId: string; person?: string },
+  Vacancy,
+  SwarmEvent,
+  Joined
+>({
   keys: byRoster.keys,
   load: vacancies,
   decide: decideJoin,
@@ -104,17 +106,17 @@ export const see = defineCommand({
 
 export const admitGuest = defineCommand({
   keys: byRoster.keys,
-  load: (tx, space, inputs: readonly { tokenId: string; name: string }[]) =>
+  load: (tx, space, inputs: readonly { tokenId: string; name: string; person?: string }[]) =>
     Promise.all(
       inputs.map(async ({ tokenId, name }) => ({
         known: (await membersById(tx, space, [guestIdOf(tokenId)]))[0],
         namesakes: await holdersOfName(tx, space, name),
       })),
     ),
-  decide({ known, namesakes }, { tokenId, name }) {
+  decide({ known, namesakes }, { tokenId, name, person }) {
     if (known?.state === "guest") return { events: [], result: { id: known.id, name: known.name } };
     const guest = guestOf(tokenId, name, namesakes);
-    return { events: [fact("GuestArrived", guest.id, { name: guest.name })], result: guest };
+    return { events: [fact("GuestArrived", guest.id, { name: guest.name, person })], result: guest };
   },
 });
 
@@ -162,8 +164,9 @@ export const start = defineCommand({
 });
 
 export const stop = defineCommand({
-  ...byReference(),
-  decide: (member, { mysis }) => ifMysis(member, mysis, decideStop),
+  ...byReference<Reference & Operator>(),
+  decide: (member, input) =>
+    ifMysis(member, input.mysis, (found) => refuseUnlessOperator(found, input) ?? decideStop(found)),
 });
 
 export const remove = defineCommand({
@@ -187,7 +190,7 @@ export const erase = defineCommand({
       ids.map(async (id, index) => ({
         member: found[index],
         claims: found[index] ? await claimsOf(tx, space, id) : [],
-        exists: id === COMMANDER || !!found[index] || (await taskExists(tx, space, id)),
+        exists: isCommander(id) || !!found[index] || (await taskExists(tx, space, id)),
       })),
     );
   },

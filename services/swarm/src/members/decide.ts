@@ -1,5 +1,5 @@
 import { CANCELLED_RESULT } from "@shoal/agent/messages";
-import { type Refusal, refuse } from "@shoal/contracts";
+import { OWNER_PERSON, type Refusal, refuse } from "@shoal/contracts";
 import {
   type Budget,
   COMMANDER,
@@ -14,7 +14,8 @@ import type { Decision } from "@shoal/event-store";
 import { fact } from "../events.ts";
 import { notify, notifyCommander } from "../messages/mail.ts";
 import { type Budgets, spentBudget } from "./budget.ts";
-import { covers } from "./clearance.ts";
+import { anothersMember, covers } from "./clearance.ts";
+import { personOfCommander } from "./commanders.ts";
 import {
   belongsTo,
   guestIdOf,
@@ -77,7 +78,7 @@ export function decideCreate(
 /** Two sessions are never one member: whoever joins under a name retires the key of the one before. */
 export function decideJoin(
   { roster, namesakes }: Vacancy,
-  input: NewMember & { tokenId: string },
+  input: NewMember & { tokenId: string; person?: string },
 ): Decision<SwarmEvent, Joined> {
   const earlier = namesakes.find(
     ({ tokenId, id }) => tokenId === input.tokenId && id !== nameKey(input.name),
@@ -90,7 +91,7 @@ export function decideJoin(
   if (refusal) return refusal;
   return {
     events: [
-      ...(isBack ? [] : [fact("MemberJoined", id, { name, tokenId: input.tokenId })]),
+      ...(isBack ? [] : [fact("MemberJoined", id, { name, tokenId: input.tokenId, person: input.person })]),
       ...(earlier ? [fact("KeyReplaced", id, {})] : []),
     ],
     result: { id, name, keyNumber: earlier ? earlier.keyNumber + 1 : 0, unread: earlier?.unread ?? 0 },
@@ -120,7 +121,11 @@ export function decideSeen(
 /** Mail shows its sender by name, so `[Commander]` would pass for the commander. */
 function isReserved(name: string): boolean {
   const letters = nameKey(name.normalize("NFKD")).replace(/[^a-z\d]/g, "");
-  return letters === COMMANDER || letters === SHOAL.name;
+  return letters === COMMANDER || namesCommander(name) || letters === SHOAL.name;
+}
+
+function namesCommander(name: string): boolean {
+  return personOfCommander(nameKey(name), OWNER_PERSON) !== undefined;
 }
 
 function nameTaken(name: string): Refusal {
@@ -139,7 +144,7 @@ function refuseKeptName(holder: Member | undefined): Refusal | undefined {
 
 function refuseNewMember(roster: readonly Member[], { name, maxMyses }: NewMember): Refusal | undefined {
   const key = nameKey(name);
-  if (key === COMMANDER || roster.some((member) => member.nameKey === key || member.id === key))
+  if (namesCommander(name) || roster.some((member) => member.nameKey === key || member.id === key))
     return nameTaken(name);
   if (roster.length >= maxMyses)
     return refuse(
@@ -159,18 +164,18 @@ export function decideLeave({ member, claims }: Holder, silentSince: number): De
     events: [
       fact("MemberLeft", member.id, {}),
       ...told,
-      ...releaseClaims(claims, `${member.name} has left.`),
+      ...releaseClaims(member, claims, `${member.name} has left.`),
     ],
     result: null,
   };
 }
 
 /** Claims end with their member, and the commander is told which. */
-export function releaseClaims(claims: readonly string[], why: string): SwarmEvent[] {
+export function releaseClaims(member: Member, claims: readonly string[], why: string): SwarmEvent[] {
   if (claims.length === 0) return [];
   return [
     ...claims.map((task) => fact("TaskReleased", task, { by: SHOAL })),
-    notifyCommander(`${why} Its tasks are open again: ${claims.join(", ")}.`),
+    notifyCommander(member, `${why} Its tasks are open again: ${claims.join(", ")}.`),
   ];
 }
 
@@ -210,17 +215,26 @@ export function decideStop(mysis: Mysis): MemberDecision {
   return changed(mysis, ...cancelOpenCalls(mysis), fact("MysisStopped", mysis.id, {}));
 }
 
-export interface Deletion {
+export interface Operator {
+  person: string;
+  isAdmin: boolean;
+}
+
+export function refuseUnlessOperator(member: Member, { person, isAdmin }: Operator): Refusal | undefined {
+  return isAdmin || member.person === person ? undefined : anothersMember(member);
+}
+
+export interface Deletion extends Operator {
   mysis: string;
   tokenId: string;
   isCommander: boolean;
 }
 
-export function decideDelete(
-  { member, claims }: Holder,
-  { mysis, tokenId, isCommander }: Deletion,
-): MemberDecision {
+export function decideDelete({ member, claims }: Holder, deletion: Deletion): MemberDecision {
+  const { mysis, tokenId, isCommander } = deletion;
   if (!member || member.state === "deleted") return unknownMember(mysis);
+  const refusal = refuseUnlessOperator(member, deletion);
+  if (refusal) return refusal;
   // A deletion frees the name, which the caller could then take.
   if (!isCommander && !member.settings && !belongsTo(member, tokenId))
     return refuse(
@@ -232,12 +246,14 @@ export function decideDelete(
     member,
     ...cancelOpenCalls(member),
     fact("MemberDeleted", member.id, { spendingStays: true }),
-    ...releaseClaims(claims, `${member.name} was deleted.`),
+    ...releaseClaims(member, claims, `${member.name} was deleted.`),
   );
 }
 
 export function decideErase({ member, claims }: Holder, id: string): Decision<SwarmEvent, { id: string }> {
-  const events = member ? [...withdrawGate(member), ...releaseClaims(claims, "A member was erased.")] : [];
+  const events = member
+    ? [...withdrawGate(member), ...releaseClaims(member, claims, "A member was erased.")]
+    : [];
   if (member?.sharedTurns || member?.sharedTokens)
     events.push(
       fact("SpendingCarriedOver", WHOLE_SWARM, { turns: member.sharedTurns, tokens: member.sharedTokens }),

@@ -1,9 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { type Config, loadConfig, servesSpace } from "@shoal/config";
-import { type Caller, failure, OWNER, requireScope, ShoalError } from "@shoal/contracts";
+import {
+  type Caller,
+  failure,
+  hasScope,
+  OWNER,
+  OWNER_PERSON,
+  personOf,
+  requireScope,
+  ShoalError,
+} from "@shoal/contracts";
 import type { MysisSettings, Sender } from "@shoal/contracts/swarm/events";
 import type { MemberView } from "@shoal/contracts/swarm/operations";
-import { outsideTheSwarm, writerScopes } from "@shoal/contracts/swarm/scopes";
+import { heldScopes, outsideTheSwarm, personScope, writerScopes } from "@shoal/contracts/swarm/scopes";
 import { isoTime } from "@shoal/contracts/time";
 import type { Call, HandlersOf } from "@shoal/service";
 import type { SwarmContext } from "../context.ts";
@@ -12,10 +21,10 @@ import { mission } from "../transcripts/queries.ts";
 import { type Budgets, budgetOf } from "./budget.ts";
 import { covers, WITHHELD } from "./clearance.ts";
 import { configure, create, erase, remove, renew, start, stop } from "./commands.ts";
-import { unknownMember } from "./decide.ts";
+import { type Operator, unknownMember } from "./decide.ts";
 import { grantFor } from "./grant.ts";
-import { isCommanderToken, isMysisToken } from "./identities.ts";
-import { isMysis, isPresent, type Member, spentBy } from "./member.ts";
+import { isCommanderToken, isMysisToken, requireCommander } from "./identities.ts";
+import { isMysis, isPresent, type Member, needsOf, spentBy } from "./member.ts";
 import { membersById, roster, spentBySwarm } from "./queries.ts";
 
 type Names = "create" | "configure" | "start" | "stop" | "delete" | "erase" | "renew" | "status" | "join";
@@ -62,7 +71,7 @@ export function memberHandlers({
     },
 
     swarm_configure({ mysis, held_tools, ...given }, call) {
-      if (held_tools) requireScope(call.caller, "admin");
+      if (held_tools) requireCommander(call.caller);
       if (given.provider) chooseProvider(given.provider, loadConfig(configFile), call.space);
       const { instructions, toolsets } = given;
       const changes = {
@@ -82,19 +91,32 @@ export function memberHandlers({
         store.execute(start, { mysis, budgets: swarm, scopes: writerScopes(call.caller) }, operator(call)),
         call,
       ),
-    swarm_stop: (input, call) => show(store.execute(stop, input, operator(call)), call),
+    swarm_stop: (input, call) =>
+      show(store.execute(stop, { ...input, ...operatorOf(call) }, operator(call)), call),
     swarm_delete: ({ mysis }, call) =>
       store.execute(
         remove,
-        { mysis, tokenId: call.caller.tokenId, isCommander: isCommanderToken(call.caller) },
+        {
+          mysis,
+          tokenId: call.caller.tokenId,
+          isCommander: isCommanderToken(call.caller),
+          ...operatorOf(call),
+        },
         operator(call),
       ),
-    swarm_renew: (_, call) => store.execute(renew, { scopes: writerScopes(call.caller) }, operator(call)),
+    swarm_renew(_, call) {
+      // The swarm's budget is everyone's, and limits what the owner pays.
+      if (call.caller.person) requireScope(call.caller, "admin");
+      return store.execute(renew, { scopes: heldScopes(call.caller) }, operator(call));
+    },
     swarm_erase: ({ id }, call) => store.execute(erase, id.toLowerCase(), call),
     swarm_join: ({ name }, call) => identities.join(name, call),
 
     swarm_status: identities.reading(async (_, { space, caller }) => {
-      const needed = isMysisToken(caller) ? outsideTheSwarm(caller.scopes) : [];
+      const needed = [
+        ...(isMysisToken(caller) ? outsideTheSwarm(caller.scopes) : []),
+        personScope(personOf(caller)),
+      ];
       const [present, newest, spent] = await Promise.all([
         roster(store.db, space),
         mission(store.db, space, needed),
@@ -119,6 +141,10 @@ export function memberHandlers({
 function operator(call: Call): Call {
   if (!isMysisToken(call.caller) && !call.caller.tools) return call;
   throw failure("forbidden", "operator_only", "Only the operator may manage myses.");
+}
+
+function operatorOf({ caller }: Call): Operator {
+  return { person: personOf(caller), isAdmin: hasScope(caller, "admin") };
 }
 
 function providersOf({ providers }: Config, space: string): string[] {
@@ -148,10 +174,11 @@ function chooseProvider(given: string | undefined, config: Config, space: string
 function viewOf(member: Member, budgets: Budgets, caller: Caller): MemberView {
   const { id, name, state, reason, settings, turn, unread } = member;
   // An error may quote what the mysis saw.
-  const reveal = covers(writerScopes(caller), member.scopes) ? masked : () => WITHHELD;
+  const reveal = covers(writerScopes(caller), needsOf(member)) ? masked : () => WITHHELD;
   return {
     id,
     name,
+    person: member.person === OWNER_PERSON ? undefined : member.person,
     kind: settings ? "hosted" : "outside",
     state: state as MemberView["state"],
     ...(reason && (state === "errored" ? { last_error: reveal(reason) } : { parked: reason })),

@@ -1,9 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { type Caller, failure, hasScope, type OutputOf, ShoalError } from "@shoal/contracts";
-import { COMMANDER, MYSIS_TOKEN_PREFIX, type Sender, type SwarmEvent } from "@shoal/contracts/swarm/events";
+import {
+  type Caller,
+  failure,
+  hasScope,
+  type OutputOf,
+  personOf,
+  requireScope,
+  ShoalError,
+} from "@shoal/contracts";
+import { MYSIS_TOKEN_PREFIX, type Sender, type SwarmEvent } from "@shoal/contracts/swarm/events";
 import type { Call, ServiceContext } from "@shoal/service";
 import { Signer } from "@shoal/service/signing";
 import { systemOrigin } from "../events.ts";
+import { commanderOf } from "./commanders.ts";
 import { admitGuest, join, leave, see } from "./commands.ts";
 import { guestOf } from "./decide.ts";
 import { guestIdOf, isPresent, senderOf } from "./member.ts";
@@ -12,7 +21,10 @@ import { holdersOfName, membersById, outsidersSilentSince } from "./queries.ts";
 /** Activity is recorded, and silent members are looked for, once in this share of `silenceSeconds`. */
 const PRECISION = 1 / 10;
 
-/** A guest is a token that gave no key and is not the commander's. Many sessions may share it, as they may the commander. */
+/**
+ * A guest is a token that gave no key and has no say over the whole board: a client's, or that of a commander who is
+ * no admin. Many sessions may share it, as they may the commander.
+ */
 export type Role = "commander" | "guest" | "outside" | "mysis";
 
 export interface Identity {
@@ -28,8 +40,17 @@ export function isMysisToken({ tokenId }: Caller): boolean {
   return tokenId.startsWith(MYSIS_TOKEN_PREFIX);
 }
 
+/** The token of a person themselves, and not of one of their clients. */
 export function isCommanderToken(caller: Caller): boolean {
-  return hasScope(caller, "admin");
+  return hasScope(caller, commanderScope(caller));
+}
+
+export function requireCommander(caller: Caller): void {
+  requireScope(caller, commanderScope(caller));
+}
+
+function commanderScope({ person }: Caller): string {
+  return person === undefined ? "admin" : "tokens";
 }
 
 /** Says who a caller is in the swarm. Nobody can name themselves: it goes by the token and the member key. */
@@ -47,7 +68,13 @@ export class Identities {
     if (isMysisToken(call.caller))
       throw failure("forbidden", "already_member", "A mysis is a member already.");
     const { store, config } = this.service;
-    const newcomer = { id: randomUUID(), name, tokenId: call.actor, maxMyses: config.swarm.maxMyses };
+    const newcomer = {
+      id: randomUUID(),
+      name,
+      tokenId: call.actor,
+      person: call.caller.person,
+      maxMyses: config.swarm.maxMyses,
+    };
     const { id, keyNumber, unread } = await store.execute(join, newcomer, call);
     return {
       id,
@@ -81,7 +108,11 @@ export class Identities {
       };
     if (key) return this.memberWith(key, call);
     if (isCommanderToken(caller))
-      return { by: { id: COMMANDER, name: COMMANDER }, role: "commander", unread: 0 };
+      return {
+        by: commanderOf(personOf(caller)),
+        role: hasScope(caller, "admin") ? "commander" : "guest",
+        unread: 0,
+      };
     return this.guest(call, admitsGuest);
   }
 
@@ -125,11 +156,12 @@ export class Identities {
 
   private async guest({ caller, space, actor, traceId }: Call, admit: boolean): Promise<Identity> {
     const { store } = this.service;
-    const { tokenId, name } = caller;
+    const { tokenId, person } = caller;
+    const name = person ? `${caller.name} (${person})` : caller.name;
     const [known] = await membersById(store.db, space, [guestIdOf(tokenId)]);
     if (known?.state === "guest") return { by: senderOf(known), role: "guest", unread: known.unread };
     const by = admit
-      ? await store.execute(admitGuest, { tokenId, name }, { space, actor, traceId })
+      ? await store.execute(admitGuest, { tokenId, name, person }, { space, actor, traceId })
       : guestOf(tokenId, name, await holdersOfName(store.db, space, name));
     return { by, role: "guest", unread: 0 };
   }

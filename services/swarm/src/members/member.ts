@@ -1,4 +1,4 @@
-import type { Recorded } from "@shoal/contracts";
+import { personOf, type Recorded } from "@shoal/contracts";
 import {
   type Budget,
   COMMANDER,
@@ -8,7 +8,7 @@ import {
   type Sender,
   type SwarmEvent,
 } from "@shoal/contracts/swarm/events";
-import { outsideTheSwarm } from "@shoal/contracts/swarm/scopes";
+import { outsideTheSwarm, personScope } from "@shoal/contracts/swarm/scopes";
 import type { members } from "./tables.ts";
 
 export type Member = Omit<typeof members.$inferSelect, "space">;
@@ -23,6 +23,11 @@ export function nameKey(name: string): string {
 
 export function isMysis(member: Member): member is Mysis {
   return member.settings !== null;
+}
+
+/** What the writer of a text must hold for the member to be shown it. Anyone may write to an outside member. */
+export function needsOf(member: Member): string[] {
+  return isMysis(member) ? [...member.scopes, personScope(member.person)] : [];
 }
 
 export function isPresent({ state }: Member): boolean {
@@ -69,6 +74,7 @@ function newcomer({ type, data, stream, position, at }: Recorded<SwarmEvent>): M
     position,
     name: data.name,
     nameKey: nameKey(data.name),
+    person: personOf(type === "MysisCreated" ? data.settings.grant : data),
     state: "idle",
     reason: null,
     settings: null,

@@ -1,3 +1,4 @@
+import { OWNER_PERSON } from "@shoal/contracts";
 import type { Asker, MysisSettings, Reservation } from "@shoal/contracts/swarm/events";
 import { wholeNumber } from "@shoal/event-store/log/tables";
 import { sql } from "drizzle-orm";
@@ -21,6 +22,8 @@ export const members = schema.table(
     position: wholeNumber("position").notNull(),
     name: text("name").notNull(),
     nameKey: text("name_key").notNull(),
+    /** Whom it acts for. */
+    person: text("person").notNull().default(OWNER_PERSON),
     state: text("state")
       .$type<"idle" | "running" | "stopped" | "errored" | "left" | "deleted" | "guest">()
       .notNull(),
@@ -64,7 +67,7 @@ export const members = schema.table(
   ],
 );
 
-/** One row a space, for what belongs to no member. */
+/** One row a space for what belongs to no member, and one for the read mark of each commander but the owner's. */
 export const swarms = schema.table(
   "swarms",
   {

@@ -1,8 +1,8 @@
-import { COMMANDER } from "@shoal/contracts/swarm/events";
 import { defineCommand } from "@shoal/event-store";
+import { isCommander } from "../members/commanders.ts";
 import { byReference, byRoster } from "../members/commands.ts";
 import { membersById } from "../members/queries.ts";
-import { wholeSwarm } from "../members/whole-swarm.ts";
+import { readMarkOf } from "../members/whole-swarm.ts";
 import { messagesBetween } from "../transcripts/queries.ts";
 import { decideAcknowledge, decideBroadcast, decideSend, type OutgoingMessage } from "./decide.ts";
 
@@ -18,8 +18,9 @@ export const acknowledge = defineCommand({
   load: (tx, space, inputs) =>
     Promise.all(
       inputs.map(async ({ id, through }) => {
-        const member =
-          id === COMMANDER ? await wholeSwarm(tx, space) : (await membersById(tx, space, [id]))[0];
+        const member = isCommander(id)
+          ? await readMarkOf(tx, space, id)
+          : (await membersById(tx, space, [id]))[0];
         if (!member || through <= member.readThrough) return "already read" as const;
         return messagesBetween(tx, space, { inbox: id, after: member.readThrough, through });
       }),

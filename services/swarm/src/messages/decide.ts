@@ -1,16 +1,13 @@
 import { refuse } from "@shoal/contracts";
-import {
-  COMMANDER,
-  type Sender,
-  type SwarmEvent,
-  WHOLE_SWARM,
-  type WriterScopes,
-} from "@shoal/contracts/swarm/events";
+import type { Sender, SwarmEvent, WriterScopes } from "@shoal/contracts/swarm/events";
+import { writerOf } from "@shoal/contracts/swarm/scopes";
 import type { Decision } from "@shoal/event-store";
 import { fact } from "../events.ts";
 import { covers, refuseUnlessCovered } from "../members/clearance.ts";
+import { commanderOf, isCommander, personOfCommander, senderAsSeenBy } from "../members/commanders.ts";
 import { unknownMember } from "../members/decide.ts";
-import { acceptsMessages, type Member, nameKey, senderOf } from "../members/member.ts";
+import { acceptsMessages, type Member, nameKey, needsOf, senderOf } from "../members/member.ts";
+import { markStreamOf } from "../members/whole-swarm.ts";
 import { deliver } from "./mail.ts";
 
 export interface OutgoingMessage {
@@ -23,9 +20,11 @@ export function decideSend(
   member: Member | undefined,
   { mysis, from, text, scopes }: OutgoingMessage & { mysis: string },
 ): Decision<SwarmEvent, { to: Sender }> {
-  if (nameKey(mysis) === COMMANDER) {
-    const events = deliver(COMMANDER, { from, text, broadcast: false });
-    return { events, result: { to: { id: COMMANDER, name: COMMANDER } } };
+  const person = personOfCommander(nameKey(mysis), writerOf(scopes));
+  if (person !== undefined) {
+    const to = commanderOf(person);
+    const events = deliver(to.id, { from, text, broadcast: false });
+    return { events, result: { to: senderAsSeenBy(writerOf(scopes), to) } };
   }
   if (!member || member.state === "deleted") return unknownMember(mysis);
   const refusal = refuseUnlessCovered(member, scopes);
@@ -41,13 +40,16 @@ function whyNotAccepting({ name, state, reason }: Member): string {
   return `${name} is ${state}, and takes no messages until the operator starts it.`;
 }
 
+/** It reaches the members of the sender's own person. */
 export function decideBroadcast(
   roster: readonly Member[],
   message: OutgoingMessage,
 ): Decision<SwarmEvent, { recipients: number; skipped?: string[] }> {
   const { from, text, scopes } = message;
-  const listening = roster.filter((member) => acceptsMessages(member) && member.id !== from.id);
-  const recipients = listening.filter((member) => covers(scopes, member.scopes));
+  const listening = roster.filter(
+    (member) => acceptsMessages(member) && member.id !== from.id && member.person === writerOf(scopes),
+  );
+  const recipients = listening.filter((member) => covers(scopes, needsOf(member)));
   const skipped = listening.filter((member) => !recipients.includes(member));
   if (recipients.length === 0)
     return (
@@ -79,9 +81,8 @@ export function decideAcknowledge(
       "invalid_after",
       "after must come from an earlier reply, as must through. Leave after out to get every unread message.",
     );
-  const read =
-    id === COMMANDER
-      ? fact("CommanderCaughtUp", WHOLE_SWARM, { through })
-      : fact("InboxRead", id, { through, count: unread.count });
+  const read = isCommander(id)
+    ? fact("CommanderCaughtUp", markStreamOf(id), { through })
+    : fact("InboxRead", id, { through, count: unread.count });
   return { events: [read], result: null };
 }

@@ -1,5 +1,15 @@
-import { clipAsJson, failure, hasScope, type OutputOf } from "@shoal/contracts";
-import { COMMANDER, type Sender } from "@shoal/contracts/swarm/events";
+import { busClient } from "@shoal/bus";
+import {
+  clipAsJson,
+  failure,
+  hasScope,
+  type OutputOf,
+  OWNER_PERSON,
+  personOf,
+  ShoalError,
+  systemCaller,
+} from "@shoal/contracts";
+import type { Sender } from "@shoal/contracts/swarm/events";
 import { MAX_MESSAGE_CHARS } from "@shoal/contracts/swarm/operations";
 import { writerScopes } from "@shoal/contracts/swarm/scopes";
 import { isoTime } from "@shoal/contracts/time";
@@ -7,9 +17,12 @@ import type { Call, HandlersOf } from "@shoal/service";
 import type { SwarmContext } from "../context.ts";
 import { Credentials, MAX_SEALED_MESSAGE_CHARS, masked, type Reveal, revealFor } from "../credentials.ts";
 import { Clearance } from "../members/clearance.ts";
+import { isCommander, personOfCommander, senderAsSeenBy } from "../members/commanders.ts";
+import { unknownMember } from "../members/decide.ts";
 import { isMysisToken } from "../members/identities.ts";
+import { nameKey } from "../members/member.ts";
 import { membersById } from "../members/queries.ts";
-import { wholeSwarm } from "../members/whole-swarm.ts";
+import { readMarkOf } from "../members/whole-swarm.ts";
 import { readyFor, tasksById } from "../tasks/queries.ts";
 import { type BoardTask, offerOf } from "../tasks/task.ts";
 import { summaryOf } from "../tasks/view.ts";
@@ -26,6 +39,7 @@ const RESULT_CHARS = 1000;
 
 export function messageHandlers({
   store,
+  bus,
   wakeups,
   identities,
   secret,
@@ -36,7 +50,7 @@ export function messageHandlers({
     after: number | undefined,
     call: Call,
   ): Promise<number | undefined> {
-    if (id === COMMANDER) return after;
+    if (isCommander(id)) return after;
     const [member] = await membersById(store.db, call.space, [id]);
     const readThrough = member?.readThrough ?? 0;
     if (after !== undefined && after > readThrough)
@@ -44,10 +58,21 @@ export function messageHandlers({
     return after ?? readThrough;
   }
 
-  async function commandersMark(space: string): Promise<{ read_through: number; unread: number }> {
-    const { readThrough } = await wholeSwarm(store.db, space);
-    const later = { inbox: COMMANDER, after: readThrough, through: Number.MAX_SAFE_INTEGER };
+  async function commandersMark(
+    space: string,
+    id: string,
+  ): Promise<{ read_through: number; unread: number }> {
+    const { readThrough } = await readMarkOf(store.db, space, id);
+    const later = { inbox: id, after: readThrough, through: Number.MAX_SAFE_INTEGER };
     return { read_through: readThrough, unread: (await messagesBetween(store.db, space, later)).count };
+  }
+
+  /** A commander has no row, so only the access service knows whether anyone would read that inbox. */
+  async function requireKnownCommander(reference: string, { caller, space }: Call): Promise<void> {
+    const name = personOfCommander(nameKey(reference), personOf(caller));
+    if (name === undefined || name === OWNER_PERSON || name === caller.person) return;
+    const { has_people } = await busClient(bus, systemCaller(space))("access_has_people", { name });
+    if (!has_people) throw new ShoalError(unknownMember(reference).refused);
   }
 
   function messageOf(message: string, { space, caller }: Call, from: Sender): OutgoingMessage {
@@ -71,9 +96,10 @@ export function messageHandlers({
   }
 
   return {
-    swarm_send: identities.writing(({ mysis, message }, call, { by }) =>
-      store.execute(send, { mysis, ...messageOf(message, call, by) }, call),
-    ),
+    swarm_send: identities.writing(async ({ mysis, message }, call, { by }) => {
+      await requireKnownCommander(mysis, call);
+      return store.execute(send, { mysis, ...messageOf(message, call, by) }, call);
+    }),
     swarm_broadcast: identities.writing(({ message }, call, { by }) =>
       store.execute(broadcast, messageOf(message, call, by), call),
     ),
@@ -112,7 +138,7 @@ export function messageHandlers({
       });
       const reveal = revealFor(call, secret);
       const views = (await withTasks(rows.slice(0, PAGE_MESSAGES), space, clearance)).map((row) =>
-        viewOf(row, reveal),
+        viewOf(row, reveal, personOf(caller)),
       );
       const messages = firstWithin(views, PAGE_CHARS);
       const more = after !== undefined && rows.length > messages.length;
@@ -123,7 +149,7 @@ export function messageHandlers({
         ready: shown.length > 0 ? shown : undefined,
         after: messages.at(-1)?.position ?? after ?? 0,
         more,
-        ...(id === COMMANDER && (await commandersMark(space))),
+        ...(isCommander(id) && (await commandersMark(space, id))),
       };
     },
   };
@@ -133,14 +159,14 @@ function hasNoInbox(): Error {
   return failure("forbidden", "hosted", "A mysis gets its messages as prompts.");
 }
 
-function viewOf(entry: NamedEntry, reveal: Reveal): OutputOf<"swarm_inbox">["messages"][0] {
+function viewOf(entry: NamedEntry, reveal: Reveal, reader: string): OutputOf<"swarm_inbox">["messages"][0] {
   const { position, at, member, name, cut, details } = entry;
   const content = reveal(entry.content);
   // Only a mysis's answer can be longer than a message may be.
   const text = clipAsJson(content, MAX_MESSAGE_CHARS);
   return {
     position,
-    from: details.from ?? { id: member, name },
+    from: details.from ? senderAsSeenBy(reader, details.from) : { id: member, name },
     text: cut || text !== content ? `${text}\n[Cut. zoea_search_messages finds the rest.]` : text,
     broadcast: details.broadcast || undefined,
     at: isoTime(at),

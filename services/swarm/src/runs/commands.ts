@@ -1,5 +1,5 @@
-import { COMMANDER } from "@shoal/contracts/swarm/events";
 import { defineCommand } from "@shoal/event-store";
+import { isCommander } from "../members/commanders.ts";
 import type { Member } from "../members/member.ts";
 import { membersById, spentBySwarm } from "../members/queries.ts";
 import { claimsOf } from "../tasks/queries.ts";
@@ -38,5 +38,5 @@ export const progress = defineCommand({
 });
 
 function askingMembers(mysis: Member | undefined): string[] {
-  return (mysis?.turn?.askers ?? []).map(({ id }) => id).filter((id) => id !== COMMANDER);
+  return (mysis?.turn?.askers ?? []).map(({ id }) => id).filter((id) => !isCommander(id));
 }

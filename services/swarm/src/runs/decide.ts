@@ -1,6 +1,7 @@
 import type { Config } from "@shoal/config";
 import { refuse } from "@shoal/contracts";
 import { type Budget, COMMANDER, type SwarmEvent } from "@shoal/contracts/swarm/events";
+import { writtenBy } from "@shoal/contracts/swarm/scopes";
 import type { Decision } from "@shoal/event-store";
 import { fact } from "../events.ts";
 import { type Budgets, spentBudget } from "../members/budget.ts";
@@ -81,6 +82,7 @@ export function decideProgress(
         fact("ModelReplied", id, {
           ...reply,
           isAnswer: recipients.includes(COMMANDER),
+          person: member.settings.grant.person,
           provider: member.settings.provider,
         }),
         ...recipients.flatMap((to) => (to === COMMANDER ? [] : deliver(to, answer))),
@@ -90,7 +92,7 @@ export function decideProgress(
       return continueWith(
         fact("TaskPosted", report.gate, {
           by: senderOf(member),
-          scopes: member.scopes,
+          scopes: writtenBy(member.person, member.scopes),
           gate: "call",
           title: `${member.name} asks to call ${report.tool}`,
           notes: report.arguments,
@@ -114,8 +116,8 @@ export function decideProgress(
       return endWith(
         ...cancelOpenCalls(member),
         fact("MysisErrored", id, { error: report.error }),
-        notifyCommander(`${failed} shoal swarm status says why.`),
-        ...releaseClaims(claims, failed),
+        notifyCommander(member, `${failed} shoal swarm status says why.`),
+        ...releaseClaims(member, claims, failed),
         ...askers.flatMap((asker) =>
           asker && !isMysis(asker) ? notify(asker, `${failed} It has not answered you.`) : [],
         ),
@@ -135,8 +137,11 @@ function answerGoesTo(mysis: Mysis, members: readonly (Member | undefined)[]): (
   return [...new Set(recipients)];
 }
 
-function park({ id, name }: Mysis, reason: string): SwarmEvent[] {
-  return [fact("MysisStopped", id, { reason }), notifyCommander(`${name} is parked. ${reason}`)];
+function park(mysis: Mysis, reason: string): SwarmEvent[] {
+  return [
+    fact("MysisStopped", mysis.id, { reason }),
+    notifyCommander(mysis, `${mysis.name} is parked. ${reason}`),
+  ];
 }
 
 function beginTurn(

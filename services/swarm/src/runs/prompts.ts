@@ -1,6 +1,7 @@
 import { countTokens, excerpt, type Message } from "@shoal/agent";
 import { type Asker, COMMANDER, type Prompt, SHOAL } from "@shoal/contracts/swarm/events";
 import type { Reveal } from "../credentials.ts";
+import { isCommander } from "../members/commanders.ts";
 import type { Mysis } from "../members/member.ts";
 import type { TranscriptEntry } from "../transcripts/entry.ts";
 
@@ -54,7 +55,7 @@ function askerOf({ details: { from, broadcast, isAnswer } }: TranscriptEntry): A
 
 /** Each line of a peer's text is quoted, so that it cannot pass for the commander's. */
 function present({ content, details: { from, broadcast, isAnswer } }: TranscriptEntry): string {
-  if (!from || from.id === COMMANDER) return content;
+  if (!from || isCommander(from.id)) return content;
   if (from.id === SHOAL.id) return `Notice from the swarm: ${content}`;
   return `${broadcast ? "Broadcast" : isAnswer ? "Answer" : "Message"} from ${from.name} (id ${from.id}):\n${content.replace(/^/gm, "> ")}`;
 }

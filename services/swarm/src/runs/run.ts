@@ -8,7 +8,7 @@ import picomatch from "picomatch";
 import type { SwarmContext } from "../context.ts";
 import { Credentials, MAX_SEALED_MESSAGE_CHARS } from "../credentials.ts";
 import { systemOrigin } from "../events.ts";
-import type { Mysis } from "../members/member.ts";
+import { type Mysis, needsOf } from "../members/member.ts";
 import { mission, readEntries } from "../transcripts/queries.ts";
 import { TOPICS } from "../wakeups.ts";
 import { Approvals } from "./approvals.ts";
@@ -138,7 +138,7 @@ export class MysisRun {
     const { mysis, signal } = this;
     const [tools, newestMission] = await Promise.all([
       this.session.tools(signal),
-      mission(store.db, this.space, mysis.scopes),
+      mission(store.db, this.space, needsOf(mysis)),
     ]);
     this.#turnDeadline = Date.now() + config.swarm.turnSeconds * 1000;
     let modelCalls = modelCallsBefore;

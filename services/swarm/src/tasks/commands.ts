@@ -1,6 +1,7 @@
 import { COMMANDER } from "@shoal/contracts/swarm/events";
 import { type Db, defineCommand } from "@shoal/event-store";
 import type { Clearance } from "../members/clearance.ts";
+import { isCommander } from "../members/commanders.ts";
 import type { Member } from "../members/member.ts";
 import { membersById, membersNamed } from "../members/queries.ts";
 import type { Recipient } from "../messages/mail.ts";
@@ -48,10 +49,10 @@ async function watched(tx: Db, space: string, tasks: readonly (BoardTask | undef
   const members = await membersById(
     tx,
     space,
-    [...new Set(ids)].filter((id) => id !== COMMANDER),
+    [...new Set(ids)].filter((id) => !isCommander(id)),
   );
   const recipient = (id?: string): Recipient =>
-    id === COMMANDER ? id : members.find((member) => member?.id === id);
+    id && isCommander(id) ? id : members.find((member) => member?.id === id);
   return tasks.map((task) => ({
     task,
     poster: recipient(task?.postedBy),

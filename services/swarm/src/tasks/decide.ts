@@ -1,7 +1,6 @@
 // The life of a task: claims, endings and verdicts. `plan.ts` decides what a task is and what it waits for.
 import { type Refusal, refuse } from "@shoal/contracts";
 import {
-  COMMANDER,
   hasLapsed,
   type Sender,
   SHOAL,
@@ -29,6 +28,8 @@ export interface TaskCommand {
   /** A model may hold the commander's token, but it is not the person whom a gate waits for. */
   overMcp?: boolean;
 }
+
+type Actor = Pick<TaskCommand, "by" | "role">;
 
 export interface ClaimTask extends Omit<TaskCommand, "id"> {
   /** Without it, the first task that is ready. */
@@ -90,7 +91,7 @@ export function decideClaim(
   const refusal =
     isGate(task) ??
     finished(task) ??
-    (renews ? undefined : holder ? heldBy(holder) : (blocked(task) ?? forAnother(task, by)));
+    (renews ? undefined : holder ? heldBy(holder) : (blocked(task) ?? forAnother(task, { by, role })));
   if (refusal) return refusal;
   const untold = task.leased && task.holder?.id !== by.id ? tellOfLapse(task, earlier) : [];
   return {
@@ -119,22 +120,26 @@ export function decideChange(
   return { events: [fact(EVENT_OF[verb], id, { by, scopes, notes }), ...told], result: id };
 }
 
-function whyNot(task: BoardTask, { verb, by, role }: ChangeTask, now: number): Refusal | undefined {
+function whyNot(task: BoardTask, command: ChangeTask, now: number): Refusal | undefined {
+  const { verb, role } = command;
   switch (verb) {
     case "comment":
       return task.gate === "call" ? isGate(task) : undefined;
     case "complete":
-      return isGate(task) ?? finished(task) ?? notHeld(task, by, now) ?? blocked(task);
+      return isGate(task) ?? finished(task) ?? notHeld(task, command, now) ?? blocked(task);
     case "release":
-      return isGate(task) ?? finished(task) ?? notHeld(task, by, now);
+      return isGate(task) ?? finished(task) ?? notHeld(task, command, now);
     case "cancel":
-      return isGate(task) ?? finished(task) ?? notTheirs(task, by, holderOf(task, now), "cancel");
+      return isGate(task) ?? finished(task) ?? notTheirs(task, command, holderOf(task, now), "cancel");
     case "reopen":
       if (!task.outcome) return refuse("conflict", "task_unfinished", "This task is not finished.");
-      return isGate(task) ?? notTheirs(task, by, task.holder, "reopen");
+      return isGate(task) ?? notTheirs(task, command, task.holder, "reopen");
     case "approve":
     case "refuse":
-      if (role !== "commander" || !task.gate)
+      // A held call is seen only by its mysis's own person.
+      if (task.gate === "task" && role !== "commander")
+        return refuse("forbidden", "commander_only", "A gate on the board takes an admin to resolve.");
+      if (!task.gate)
         return refuse(
           "conflict",
           "not_a_gate",
@@ -185,8 +190,8 @@ export function wouldBypass(gate: string | undefined, { role, overMcp }: TaskCom
 }
 
 /** A late worker may still finish, as long as nobody else has taken the task. */
-function notHeld(task: Task, by: Sender, now: number): Refusal | undefined {
-  if (by.id === COMMANDER || task.holder?.id === by.id) return undefined;
+function notHeld(task: Task, { by, role }: Actor, now: number): Refusal | undefined {
+  if (role === "commander" || task.holder?.id === by.id) return undefined;
   const holder = holderOf(task, now);
   return holder
     ? heldBy(holder)
@@ -195,11 +200,11 @@ function notHeld(task: Task, by: Sender, now: number): Refusal | undefined {
 
 function notTheirs(
   task: Task,
-  by: Sender,
+  { by, role }: Actor,
   holder: Sender | null | undefined,
   verb: string,
 ): Refusal | undefined {
-  if ([COMMANDER, holder?.id, task.postedBy].includes(by.id)) return undefined;
+  if (role === "commander" || [holder?.id, task.postedBy].includes(by.id)) return undefined;
   return refuse(
     "forbidden",
     "task_not_yours",
@@ -207,8 +212,8 @@ function notTheirs(
   );
 }
 
-function forAnother({ assignee, assigneeKey }: Task, by: Sender): Refusal | undefined {
-  if (!assignee || assigneeKey === nameKey(by.name) || by.id === COMMANDER) return undefined;
+function forAnother({ assignee, assigneeKey }: Task, { by, role }: Actor): Refusal | undefined {
+  if (!assignee || assigneeKey === nameKey(by.name) || role === "commander") return undefined;
   return refuse("conflict", "task_assigned", `This task is assigned to ${assignee}. Pick another.`);
 }
 

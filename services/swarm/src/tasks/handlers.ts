@@ -1,4 +1,4 @@
-import { failure, type OutputOf, ShoalError } from "@shoal/contracts";
+import { failure, type OutputOf, requireScope, ShoalError } from "@shoal/contracts";
 import type { TaskFields } from "@shoal/contracts/swarm/events";
 import { writerScopes } from "@shoal/contracts/swarm/scopes";
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
@@ -7,7 +7,7 @@ import type { Call, HandlersOf } from "@shoal/service";
 import type { SwarmContext } from "../context.ts";
 import { Credentials, masked, revealFor } from "../credentials.ts";
 import { Clearance } from "../members/clearance.ts";
-import type { Identity } from "../members/identities.ts";
+import { type Identity, requireCommander } from "../members/identities.ts";
 import { change, claim, edit, post } from "./commands.ts";
 import { type TaskCommand, unknownTask, type Verb } from "./decide.ts";
 import { detailsOf } from "./details.ts";
@@ -72,6 +72,14 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
       const command = { ...actor, id, verb, overMcp: call.caller.overMcp };
       return show(await store.execute(change, command, call), call, actor);
     });
+
+  const resolving =
+    (verb: Verb): ReturnType<typeof changing> =>
+    (input, call) => {
+      requireCommander(call.caller);
+      requireScope(call.caller, "swarm:write");
+      return changing(verb)(input, call);
+    };
 
   async function editing(
     task: string,
@@ -173,8 +181,8 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
     swarm_cancel_task: changing("cancel"),
     swarm_reopen_task: changing("reopen"),
     swarm_comment_task: changing("comment"),
-    swarm_approve: changing("approve"),
-    swarm_refuse: changing("refuse"),
+    swarm_approve: resolving("approve"),
+    swarm_refuse: resolving("refuse"),
   };
 }
 

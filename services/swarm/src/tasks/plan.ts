@@ -1,6 +1,8 @@
 // What a task is and what it waits for: posts and edits.
+
 import { type Refusal, refuse } from "@shoal/contracts";
 import type { NewTask, SwarmEvent, TaskFields } from "@shoal/contracts/swarm/events";
+import { writerOf } from "@shoal/contracts/swarm/scopes";
 import { MAX_DEPENDENCIES, MAX_LABELS } from "@shoal/contracts/swarm/task-operations";
 import { fact } from "../events.ts";
 import { covers } from "../members/clearance.ts";
@@ -102,8 +104,12 @@ export function decideEdit(
 
 function mayNotEdit(task: Task, { by, role, scopes, fields, remove }: EditTask): Refusal | undefined {
   if (role === "commander" || by.id === task.postedBy) return undefined;
-  // A task is shown and obeyed by its poster's scopes. Text from a mysis, or from a weaker token, would borrow them.
-  if (role === "mysis" || (scopes && !(task.scopes && covers(scopes, task.scopes))))
+  // A task is shown and obeyed by its poster's scopes. Text from a mysis, another person or a weaker token would borrow them.
+  if (
+    role === "mysis" ||
+    writerOf(scopes) !== writerOf(task.scopes) ||
+    (scopes && !(task.scopes && covers(scopes, task.scopes)))
+  )
     return refuse(
       "forbidden",
       "task_not_yours",

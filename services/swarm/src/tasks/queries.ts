@@ -2,7 +2,7 @@ import { failure } from "@shoal/contracts";
 import { OWN_TASK_ID, type TaskView } from "@shoal/contracts/swarm/task-operations";
 import { type Db, fieldsOf } from "@shoal/event-store";
 import { and, getTableColumns, type SQL, sql } from "drizzle-orm";
-import type { Clearance } from "../members/clearance.ts";
+import { type Clearance, isWrittenBy } from "../members/clearance.ts";
 import { nameKey } from "../members/member.ts";
 import { isSameRepo, repoKey } from "../repos.ts";
 import { BLOCKED_BY } from "./graph.ts";
@@ -38,7 +38,10 @@ const MAX_RESULTS = 20;
 
 /** To a mysis a task is an order, from its poster. To anyone else it is something that its poster said. */
 function visibleTo(clearance: Clearance): SQL | undefined {
-  return clearance.isOfMysis ? clearance.obeyableIn(sql`scopes`) : clearance.readableIn(sql`posted_by`);
+  if (clearance.isOfMysis) return clearance.obeyableIn(sql`scopes`);
+  // The board is common, but a held call shows its arguments, which are part of a transcript.
+  const isShown = sql`(gate is distinct from 'call' or ${isWrittenBy(sql`scopes`, clearance.person)})`;
+  return and(isShown, clearance.readableIn(sql`posted_by`));
 }
 
 /**

@@ -7,6 +7,7 @@ import {
   type TaskEvent,
   type TaskFields,
 } from "@shoal/contracts/swarm/events";
+import { writerOf, writtenBy } from "@shoal/contracts/swarm/scopes";
 import { MAX_NOTES } from "@shoal/contracts/swarm/task-operations";
 import { nameKey } from "../members/member.ts";
 import { repoKey } from "../repos.ts";
@@ -16,6 +17,9 @@ export type Task = Omit<typeof tasks.$inferSelect, "space">;
 
 /** With the first of the tasks that it still waits for. */
 export type BoardTask = Task & { blockedBy: string[] };
+
+/** The writer of a task that an admin reworded for another person. No mysis obeys it, since it is nobody's order alone. */
+const SEVERAL_PEOPLE = "*";
 
 export function newTaskId(): string {
   return randomBytes(6).toString("hex");
@@ -84,8 +88,11 @@ function changes(task: Task, { type, data, at, position }: Recorded<TaskEvent>):
     case "TaskEdited": {
       const { by, scopes, brief } = data;
       const others = task.notes.filter(({ isBrief }) => !isBrief);
+      const isReworded = brief !== undefined || data.title !== undefined;
+      const hasTwoWriters = isReworded && writerOf(scopes) !== writerOf(task.scopes);
       return {
         ...withFields(task, data, at),
+        ...(hasTwoWriters && { scopes: writtenBy(SEVERAL_PEOPLE, task.scopes)?.slice() }),
         ...(data.assignee !== undefined && { openedAt: position }),
         ...(brief !== undefined && {
           notes: brief ? [{ by, scopes, text: brief, at, isBrief: true }, ...others] : others,

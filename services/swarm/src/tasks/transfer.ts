@@ -1,6 +1,14 @@
 // Tasks to and from another tracker.
-import type { OutputOf } from "@shoal/contracts";
-import { COMMANDER, SHOAL, type SwarmEvent, type TaskFields } from "@shoal/contracts/swarm/events";
+import { type OutputOf, personOf } from "@shoal/contracts";
+import {
+  COMMANDER,
+  type Sender,
+  SHOAL,
+  type SwarmEvent,
+  type TaskFields,
+  type WriterScopes,
+} from "@shoal/contracts/swarm/events";
+import { writerScopes } from "@shoal/contracts/swarm/scopes";
 import type { PortableTask } from "@shoal/contracts/swarm/task-operations";
 import { isoTime, startOf } from "@shoal/contracts/time";
 import { type Decision, defineCommand } from "@shoal/event-store";
@@ -9,6 +17,7 @@ import type { SwarmContext } from "../context.ts";
 import { Credentials, masked } from "../credentials.ts";
 import { fact } from "../events.ts";
 import { Clearance } from "../members/clearance.ts";
+import { commanderOf } from "../members/commanders.ts";
 import { membersById } from "../members/queries.ts";
 import { isSameRepo } from "../repos.ts";
 import { firstWithin } from "../transcripts/entry.ts";
@@ -20,7 +29,6 @@ import { readableNotes } from "./view.ts";
 
 const PAGE_TASKS = 255;
 const PAGE_CHARS = 1_000_000;
-const BY = { id: COMMANDER, name: COMMANDER };
 const OUTCOME_EVENTS = {
   open: "TaskReopened",
   done: "TaskCompleted",
@@ -30,6 +38,7 @@ const OUTCOME_EVENTS = {
 
 /** With its credentials sealed. */
 type Incoming = Pick<PortableTask, "id" | "status" | "gate" | "brief" | "comments" | "result"> & {
+  writer: { by: Sender; scopes: WriterScopes };
   fields: TaskFields & Required<Pick<TaskFields, "imported">>;
 };
 
@@ -107,14 +116,19 @@ function clash(task: Incoming, stored: Task | undefined, { taken, gates }: Known
 }
 
 function creation(task: Incoming): SwarmEvent[] {
-  const { id, fields, brief, gate, status } = task;
-  const posted = fact("TaskPosted", id, { by: BY, ...fields, notes: brief, gate: gate ? "task" : undefined });
+  const { id, fields, brief, gate, status, writer } = task;
+  const posted = fact("TaskPosted", id, {
+    ...writer,
+    ...fields,
+    notes: brief,
+    gate: gate ? "task" : undefined,
+  });
   return [posted, ...comments(task, []), ...(status === "open" ? [] : outcome(task))];
 }
 
 /** The newer version wins, but no file resolves a gate that is on the board, or frees a task from one. */
 function update(task: Incoming, stored: Task, { gates }: Known): SwarmEvent[] {
-  const { id, fields, brief = "", status } = task;
+  const { id, fields, brief = "", status, writer } = task;
   const added = comments(task, stored.notes);
   if (!replaces(task, stored)) return added;
   const { assignee = null, notBefore = null } = fields;
@@ -122,24 +136,37 @@ function update(task: Incoming, stored: Task, { gates }: Known): SwarmEvent[] {
   const dependsOn = [
     ...new Set([...fields.dependsOn, ...stored.dependsOn.filter((each) => gates.get(each))]),
   ];
-  const edited = fact("TaskEdited", id, { by: BY, ...fields, parent, assignee, notBefore, dependsOn, brief });
+  const edited = fact("TaskEdited", id, {
+    ...writer,
+    ...fields,
+    parent,
+    assignee,
+    notBefore,
+    dependsOn,
+    brief,
+  });
   return [edited, ...added, ...(status === (stored.outcome ?? "open") ? [] : outcome(task))];
 }
 
-function comments({ id, comments }: Incoming, notes: Task["notes"]): SwarmEvent[] {
+function comments({ id, comments, writer }: Incoming, notes: Task["notes"]): SwarmEvent[] {
   const known = new Set(notes.map(({ at, text }) => `${at} ${masked(text)}`));
   return comments
     .filter(({ at, text }) => text && !known.has(`${startOf(at)} ${masked(text)}`))
     .map(({ by, text, at }) =>
-      fact("TaskCommented", id, { by: { id: COMMANDER, name: by }, notes: text, writtenAt: startOf(at) }),
+      fact("TaskCommented", id, {
+        ...writer,
+        by: { id: writer.by.id, name: by },
+        notes: text,
+        writtenAt: startOf(at),
+      }),
     );
 }
 
 /** The edit puts back the other tracker's time of change, which the next import compares with. */
-function outcome({ id, status, gate, result, fields: { imported } }: Incoming): SwarmEvent[] {
+function outcome({ id, status, gate, result, writer, fields: { imported } }: Incoming): SwarmEvent[] {
   const givenUp = gate ? "refused" : "cancelled";
   const type = OUTCOME_EVENTS[status === "open" || status === "done" ? status : givenUp];
-  return [fact(type, id, { by: BY, notes: result }), fact("TaskEdited", id, { by: BY, imported })];
+  return [fact(type, id, { ...writer, notes: result }), fact("TaskEdited", id, { ...writer, imported })];
 }
 
 export function transferHandlers({
@@ -149,9 +176,10 @@ export function transferHandlers({
   return {
     swarm_import_tasks({ tasks }, call) {
       const credentials = new Credentials(secret, call.space);
+      const writer = { by: commanderOf(personOf(call.caller)), scopes: writerScopes(call.caller) };
       return store.execute(
         importTasks,
-        tasks.map((task) => incomingOf(task, credentials)),
+        tasks.map((task) => incomingOf(task, writer, credentials)),
         call,
       );
     },
@@ -174,7 +202,7 @@ export function transferHandlers({
   };
 }
 
-function incomingOf(task: PortableTask, credentials: Credentials): Incoming {
+function incomingOf(task: PortableTask, writer: Incoming["writer"], credentials: Credentials): Incoming {
   const { id, status, gate, title, priority, parent } = task;
   const [brief, result, content] = credentials.seal([task.brief, task.result, task.extra]);
   const fields = {
@@ -186,7 +214,7 @@ function incomingOf(task: PortableTask, credentials: Credentials): Incoming {
     dependsOn: [...new Set(task.depends_on)].filter((each) => each !== id),
     imported: { createdAt: startOf(task.created_at), updatedAt: startOf(task.updated_at), content },
   };
-  return { id, status, gate, brief, result, comments: credentials.seal(task.comments), fields };
+  return { id, writer, status, gate, brief, result, comments: credentials.seal(task.comments), fields };
 }
 
 function portableOf(task: Task, clearance: Clearance): PortableTask {

@@ -1,4 +1,6 @@
 import { clipAsJson } from "@shoal/contracts";
+import type { WriterScopes } from "@shoal/contracts/swarm/events";
+import { writerOf } from "@shoal/contracts/swarm/scopes";
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
 import { isoTime } from "@shoal/contracts/time";
 import { masked, type Reveal } from "../credentials.ts";
@@ -48,13 +50,16 @@ export function viewOf(
   const status = statusOf(task, now);
   const all = readableNotes(task, clearance);
   const shown = all.toSpliced(1, Math.max(0, all.length - MAX_NOTES_SHOWN));
+  // The board is common, but a credential on it stays with the person who wrote it.
+  const opened = (text: string, scopes: WriterScopes | null): string =>
+    writerOf(scopes) === clearance.person ? reveal(text) : masked(text);
   const texts = fitted(
-    shown.map(({ text }) => reveal(text)),
+    shown.map(({ text, scopes }) => opened(text, scopes)),
     notesChars,
   );
   return {
     id,
-    title: reveal(title),
+    title: opened(title, task.scopes),
     status,
     ready: status === "open" && !task.blocked && !gate,
     priority,

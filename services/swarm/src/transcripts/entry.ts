@@ -1,5 +1,6 @@
-import type { Recorded } from "@shoal/contracts";
-import { COMMANDER, type SwarmEvent } from "@shoal/contracts/swarm/events";
+import { personOf, type Recorded } from "@shoal/contracts";
+import type { SwarmEvent } from "@shoal/contracts/swarm/events";
+import { commanderOf } from "../members/commanders.ts";
 import type { entries } from "./tables.ts";
 
 export type TranscriptEntry = Omit<typeof entries.$inferSelect, "space">;
@@ -8,7 +9,7 @@ type Body = Pick<TranscriptEntry, "kind" | "content"> & Partial<TranscriptEntry>
 /** A message lands in its recipient's inbox, and so does a mysis's answer to the commander. */
 export function inboxOf({ type, stream, data }: SwarmEvent): string | null {
   if (type === "MessageQueued") return stream;
-  return type === "ModelReplied" && data.isAnswer ? COMMANDER : null;
+  return type === "ModelReplied" && data.isAnswer ? commanderOf(personOf(data)).id : null;
 }
 
 export function entryOf(event: Recorded<SwarmEvent>): TranscriptEntry | undefined {

@@ -1,4 +1,4 @@
-import { type Caller, failure, ShoalError } from "@shoal/contracts";
+import { type Caller, failure, personOf, ShoalError } from "@shoal/contracts";
 import { COMMANDER, MYSIS_TOKEN_PREFIX } from "@shoal/contracts/swarm/events";
 import type { EntryView, Hit } from "@shoal/contracts/swarm/operations";
 import { writerScopes } from "@shoal/contracts/swarm/scopes";
@@ -6,7 +6,8 @@ import { isoTime } from "@shoal/contracts/time";
 import type { HandlersOf } from "@shoal/service";
 import type { SwarmContext } from "../context.ts";
 import { masked, type Reveal, revealFor } from "../credentials.ts";
-import { Clearance, refuseUnlessCovered } from "../members/clearance.ts";
+import { anothersMember, Clearance, refuseUnlessCovered } from "../members/clearance.ts";
+import { commanderOf } from "../members/commanders.ts";
 import { unknownMember } from "../members/decide.ts";
 import { isCommanderToken } from "../members/identities.ts";
 import { isMysis, nameKey } from "../members/member.ts";
@@ -29,11 +30,12 @@ export function transcriptHandlers({
 }: SwarmContext): HandlersOf<`swarm_${"transcript" | "search" | "search_broadcasts"}`> {
   async function readableId(reference: string, caller: Caller): Promise<string> {
     if (nameKey(reference) === COMMANDER) {
-      if (isCommanderToken(caller)) return COMMANDER;
+      if (isCommanderToken(caller)) return commanderOf(personOf(caller)).id;
       throw failure("forbidden", "commander_only", "Only the commander reads the commander's messages.");
     }
     const [member] = await membersNamed(db, caller.space, [reference]);
     if (!member) throw new ShoalError(unknownMember(reference).refused);
+    if (member.person !== personOf(caller)) throw new ShoalError(anothersMember(member).refused);
     const refusal = !isSelf(member.id, caller) && refuseUnlessCovered(member, writerScopes(caller));
     if (refusal) throw new ShoalError(refusal.refused);
     return member.id;
@@ -50,7 +52,7 @@ export function transcriptHandlers({
       const withSent = known && !isMysis(known);
       const maxChars = Math.floor(MAX_PAGE_CHARS / limit);
       const clearance = await Clearance.of(db, caller);
-      const except = isCommanderToken(caller) ? undefined : COMMANDER;
+      const except = isCommanderToken(caller) ? undefined : commanderOf(personOf(caller)).id;
       const range = {
         member,
         withSent,

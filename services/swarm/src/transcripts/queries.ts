@@ -1,7 +1,9 @@
 import { COMMANDER } from "@shoal/contracts/swarm/events";
+import { writerOf } from "@shoal/contracts/swarm/scopes";
 import { type Db, isOneOf } from "@shoal/event-store";
-import { and, count, eq, gt, lte, max, sql } from "drizzle-orm";
+import { and, count, eq, gt, lte, max, type SQL, sql } from "drizzle-orm";
 import { type Clearance, columnCovers, WITHHELD } from "../members/clearance.ts";
+import { commanderOf } from "../members/commanders.ts";
 import { members } from "../members/tables.ts";
 import type { TranscriptEntry } from "./entry.ts";
 import { broadcasts, entries, SENDER } from "./tables.ts";
@@ -36,6 +38,7 @@ export async function readEntries(db: Db, space: string, range: EntryRange): Pro
     inbox === undefined ? undefined : sql`inbox = ${inbox}`,
     except === undefined ? undefined : sql`member <> ${except}`,
     clearance?.readableIn(entries.member),
+    clearance && sql`(${isOwnMember(space, clearance.person)} ${orSent})`,
     kinds && isOneOf(entries.kind, kinds),
     after === undefined ? undefined : sql`position > ${after}`,
     before === undefined ? undefined : sql`position < ${before}`,
@@ -55,6 +58,12 @@ export async function readEntries(db: Db, space: string, range: EntryRange): Pro
       row.details.from &&
       !clearance.mayRead(row.details.from.id) && { content: WITHHELD, cut: false }),
   }));
+}
+
+/** A transcript is read only by the person for whom its member acts. */
+function isOwnMember(space: string, person: string): SQL {
+  return sql`(member = ${commanderOf(person).id}
+    or (select person from ${members} m where m.space = ${space} and m.id = member) = ${person})`;
 }
 
 /** How many messages of an inbox lie in a stretch of the log, and where the last of them is. */
@@ -77,11 +86,11 @@ export async function messagesBetween(
   return found ?? { count: 0, last: null };
 }
 
-/** The commander's newest broadcast, of those whose token held the scopes `needed`. */
+/** The newest broadcast of the commander whose person `needed` names, of those whose token held its scopes. */
 export async function mission(db: Db, space: string, needed: readonly string[]): Promise<string | undefined> {
   const [newest] = await db.execute<{ content: string }>(sql`
     select content from ${broadcasts}
-    where space = ${space} and sender = ${COMMANDER} and ${columnCovers(broadcasts.scopes, needed)}
+    where space = ${space} and sender = ${commanderOf(writerOf(needed)).id} and ${columnCovers(broadcasts.scopes, needed)}
     order by position desc limit 1`);
   return newest?.content;
 }

@@ -2,7 +2,7 @@ import type { Hit } from "@shoal/contracts/swarm/operations";
 import { isoTime } from "@shoal/contracts/time";
 import type { Db } from "@shoal/event-store";
 import { and, type SQL, sql } from "drizzle-orm";
-import type { Clearance } from "../members/clearance.ts";
+import { type Clearance, isWrittenBy } from "../members/clearance.ts";
 import { broadcasts, entries, SEARCHED, withoutSeals } from "./tables.ts";
 
 export interface Search {
@@ -76,6 +76,7 @@ export function searchBroadcasts(
     sql`space = ${space}`,
     matches(sql`content`, query),
     reader.readableIn(broadcasts.sender),
+    isWrittenBy(broadcasts.scopes, reader.person),
     reader.obeyableIn(broadcasts.scopes),
   );
   const found = sql`

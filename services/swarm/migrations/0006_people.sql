@@ -1,0 +1,1 @@
+ALTER TABLE "swarm"."members" ADD COLUMN "person" text DEFAULT 'owner' NOT NULL;
