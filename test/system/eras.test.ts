@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { META, STATELESS_VERSION } from "@shoal/mcp-transport/stateless";
+import { Signer } from "@shoal/service/signing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { SHOAL_BIN } from "../../infra/local/cluster.ts";
 import { isolatedEnv } from "../support/scratch.ts";
@@ -156,6 +157,10 @@ test("a call that waits for input goes on only for its own client and tool, and 
     refused,
   );
   expect(await post(user, "tools/call", { ...retry, name: "old_echo" }, capabilities)).toMatchObject(refused);
+  const states = new Signer<object>(shoal.secret, "request state");
+  const expired = states.sign({ ...states.verify(requestState), expiresAt: Date.now() });
+  for (const change of [{ requestState: expired }, { arguments: {} }])
+    expect(await post(user, "tools/call", { ...retry, ...change }, capabilities)).toMatchObject(refused);
   expect((await post(user, "tools/call", retry, capabilities)).result.content[0].text).toBe(
     '{"action":"decline"}',
   );
@@ -178,6 +183,27 @@ describe("stateless clients that share a token", () => {
     expect(await pids()).toEqual(first);
     await clients[3].close();
     await expect.poll(() => isRunning(first[3]), SOON).toBe(false);
+  });
+
+  test("identical copies never reach each other's child, and their questions are their own", async () => {
+    const copy = { user: newUser(shoal), capabilities: { elicitation: { form: {} } } };
+    const first = await connect(copy);
+    const own = (await whoami(first)).pid;
+    expect((await whoami(first)).pid).toBe(own);
+    const second = await connect(copy);
+    const answers = await Promise.all(
+      [first, second].map(async (client, index) => {
+        client.setRequestHandler("elicitation/create", ({ params }) => ({
+          action: "accept",
+          content: { heard: `${index} ${params.message}` },
+        }));
+        return (await callTool(client, "old_converse", { note: String(index) })).json.content.heard;
+      }),
+    );
+    expect(answers).toEqual(["0 0", "1 1"]);
+    const pids = [(await whoami(second)).pid, (await whoami(first)).pid];
+    expect(new Set([own, ...pids]).size).toBe(3);
+    await expect.poll(() => pids.some(isRunning), SOON).toBe(false);
   });
 
   test("a second window of a program that can use sessions is given one", async () => {

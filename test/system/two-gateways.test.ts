@@ -1,3 +1,7 @@
+import {
+  Client as ModernClient,
+  StreamableHTTPClientTransport as ModernTransport,
+} from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -106,6 +110,48 @@ test("a stateless client answers a question on another gateway than the one that
   const { requestState, inputRequests } = await callOn(0);
   const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
   expect((await callOn(1, { requestState, inputResponses })).content[0].text).toBe('{"action":"decline"}');
+});
+
+/** A stateless client whose requests go to each gateway in turn. */
+async function connectStateless(token: string, name: string, first = 0) {
+  let requests = first;
+  const transport = new ModernTransport(new URL(`${shoal.url}/mcp`), {
+    requestInit: { headers: { authorization: `Bearer ${token}` } },
+    fetch: (_url, init) => fetch(`${shoal.processes[requests++ % 2].url}/mcp`, init),
+  });
+  const client = new ModernClient({ name, version: "0" }, { versionNegotiation: { mode: "auto" } });
+  await client.connect(transport);
+  onTestFinished(() => client.close());
+  return { client, pid: async () => (await callTool(client, "kit_whoami")).json.pid };
+}
+
+test("a stateless client keeps its child and its subscription on both gateways, and a copy of it gets neither", async () => {
+  const { token } = newUser(shoal);
+  const { client, pid } = await connectStateless(token, "script");
+  const heard = heardBy(client);
+  const own = await pid();
+  expect(await pid()).toBe(own);
+  const { uri } = (await client.listResources()).resources.find(({ name }) => name === "kit_readme");
+  await client.listen({ resourceSubscriptions: [uri] });
+  await callTool(client, "kit_touch");
+  await expect.poll(() => heard.at(-1)).toMatchObject({ method: "resources/updated", params: { uri } });
+
+  const copy = await connectStateless(token, "script", 1);
+  expect(new Set([own, await copy.pid(), await pid()]).size).toBe(3);
+});
+
+test("a second window is sent back to a session by another gateway too", async () => {
+  const { token } = newUser(shoal);
+  const windows = [
+    await connectStateless(token, "claude-code"),
+    await connectStateless(token, "claude-code", 1),
+  ];
+  expect(windows.map(({ client }) => client.getNegotiatedProtocolVersion())).toEqual([
+    STATELESS_VERSION,
+    "2025-11-25",
+  ]);
+  const own = await windows[0].pid();
+  expect([await windows[1].pid(), await windows[0].pid()].map((pid) => pid === own)).toEqual([false, true]);
 });
 
 test("a client keeps one upstream session, with its progress, questions and tools, wherever its requests land", async () => {

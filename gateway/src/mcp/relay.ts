@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { isObject } from "@shoal/contracts/json";
 import { Signer } from "@shoal/service/signing";
 import { jsonDigest } from "../digest.ts";
@@ -5,28 +6,48 @@ import { type Fields, type Outcome, RPC_ERROR, refusal } from "../protocol/json-
 import type { Exchange } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
 
+/** Long enough for a person to answer a question, or to log in somewhere. */
+const STATE_LIFE_MS = 60 * 60_000;
+
 /** A server sees all of Shoal's clients as one, so only Shoal can hold its state to the client and request that got it. */
 interface RequestState {
   boundTo: string;
+  expiresAt: number;
+  /** Who the server knows the caller as. The call goes on in that session. */
+  client: { id: string; isOneCall?: boolean };
   state: unknown;
 }
 
 /** Has a mounted server answer the client's request, with `renamed` in place of the client's own params. */
 export async function relay(hub: Hub, exchange: Exchange, server: string, renamed: Fields): Promise<Outcome> {
-  const { session, message, signal, catalogue } = exchange;
+  const { message, signal, catalogue } = exchange;
   const { method } = message;
+  const { stateless } = exchange.session;
   const params = { ...message.params, ...renamed };
   const states = new Signer<RequestState>(hub.secret, "request state");
-  const binding = (): string => jsonDigest([session.id, server, method, params.name, params.uri]);
-  if (session.stateless && params.requestState !== undefined) {
+  const binding = (): string =>
+    jsonDigest([stateless?.fingerprint, server, method, params.name, params.uri, params.arguments ?? {}]);
+  let client: RequestState["client"] | undefined;
+  if (stateless && params.requestState !== undefined) {
     const signed = states.verify(String(params.requestState));
     if (signed?.boundTo !== binding())
       return refusal(
         RPC_ERROR.invalidParams,
         "This requestState was changed, or belongs to another request.",
       );
+    if (signed.expiresAt <= Date.now())
+      return refusal(
+        RPC_ERROR.invalidParams,
+        "This requestState has expired. Make the call again from the start.",
+      );
     params.requestState = signed.state;
-  }
+    client = signed.client;
+  } else if (stateless?.isAmbiguous && hub.upstreams.mayKeepState(server))
+    client = { id: randomUUID(), isOneCall: true };
+  const session =
+    client && stateless
+      ? { ...exchange.session, id: client.id, stateless: { ...stateless, isOneCall: client.isOneCall } }
+      : exchange.session;
 
   exchange.relayed = true;
   const outcome = await hub.upstreams.relay(
@@ -35,10 +56,15 @@ export async function relay(hub: Hub, exchange: Exchange, server: string, rename
   );
   if (!("result" in outcome)) return outcome;
   const result = outcome.result as Fields;
-  if (result.resultType === "input_required" && result.requestState !== undefined)
-    return {
-      result: { ...result, requestState: states.sign({ boundTo: binding(), state: result.requestState }) },
-    };
+  if (result.resultType === "input_required" && result.requestState !== undefined) {
+    const requestState = states.sign({
+      boundTo: binding(),
+      expiresAt: Date.now() + STATE_LIFE_MS,
+      client: client ?? { id: session.id },
+      state: result.requestState,
+    });
+    return { result: { ...result, requestState } };
+  }
   return { result: withLinks(result, (uri) => catalogue.directory.publicUri({ server, uri })) };
 }
 

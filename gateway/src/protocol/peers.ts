@@ -13,6 +13,17 @@ const FLUSH_TIMEOUT_MS = 1000;
 export type PreferenceChange =
   { level: LoggingLevel } | { subscribe: string; digest?: string } | { unsubscribe: string };
 
+/** A request of a stateless client that does not name itself. */
+export interface Sighting {
+  /** It is a new copy's first, or the sole copy's, or nobody can tell whose. */
+  verdict: "first" | "same" | "doubtful";
+  isDiscovery: boolean;
+  /** Its id, if the client counts its requests. */
+  number?: number;
+  /** With `first`, the id that the new copy goes by. */
+  copy?: string;
+}
+
 /** What can happen to a session on one gateway, and matter on another. */
 interface SessionEvents {
   /** The client sent a notification, or the answer to a server's request. */
@@ -26,6 +37,8 @@ interface SessionEvents {
   listed: { server: string; listing?: Listing };
   /** A stateless client has become the only one with this fingerprint. */
   claimed: string;
+  /** By fingerprint. */
+  sighted: Sighting;
   ended: null;
 }
 
@@ -59,6 +72,14 @@ export class Peers {
 
   tell<Type extends keyof SessionEvents>(type: Type, session: string, detail: SessionEvents[Type]): void {
     this.#local.emit(type, session, detail);
+    this.tellOthers(type, session, detail);
+  }
+
+  tellOthers<Type extends keyof SessionEvents>(
+    type: Type,
+    session: string,
+    detail: SessionEvents[Type],
+  ): void {
     try {
       this.bus.publish(SUBJECT, { from: this.#id, type, session, detail } satisfies Envelope);
     } catch (err) {

@@ -24,8 +24,16 @@ export interface ClientSession {
   protocolVersion: string;
   /** Which of the server-to-client features the client declared. */
   capabilities: Record<string, Fields>;
-  /** Set for a stateless client, with the least log level that this request wants. Without a level it wants no logs. */
-  stateless?: { logLevel?: LoggingLevel };
+  stateless?: {
+    /** The least that this request wants. Without a level it wants no logs. */
+    logLevel?: LoggingLevel;
+    /** What the client says of itself, which copies of one program have in common. */
+    fingerprint: string;
+    /** `id` may stand for several such copies. */
+    isAmbiguous?: boolean;
+    /** `id` stands for one call, with which its session with a server ends. */
+    isOneCall?: boolean;
+  };
 }
 
 /** A session lives in its signed id alone, so any gateway serves it, also after a restart. */

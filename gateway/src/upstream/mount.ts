@@ -44,6 +44,8 @@ export class Mount {
   listing?: Listing;
   lastError?: UpstreamStatus["lastError"];
   retryAt?: string;
+  /** What the last probe for a stateless client found. After one that failed, later clients are spared the wait. */
+  speaksStateless?: boolean;
   /** Resolves once the first start has worked or failed. */
   readonly tried: Promise<void>;
 
@@ -51,8 +53,6 @@ export class Mount {
   #connection?: Connection;
   /** Set if `initialize` does not serve. */
   #needsStateless = false;
-  /** Set once the server has failed a probe, to spare later clients the wait. */
-  #lacksStateless = false;
   #failures = 0;
   #stderr = "";
   #stopped = false;
@@ -93,11 +93,11 @@ export class Mount {
     forStatelessClient = false,
   ): Connection {
     const { name, config } = this;
-    const discoversFirst = this.#needsStateless || (forStatelessClient && !this.#lacksStateless);
+    const discoversFirst = this.#needsStateless || (forStatelessClient && this.speaksStateless !== false);
     const connection = new Connection({ ...options, name, config, discoversFirst, fetch: this.#fetch });
     connection.ready.then(
       ({ isStateless }) => {
-        if (forStatelessClient) this.#lacksStateless = !isStateless;
+        if (forStatelessClient) this.speaksStateless = isStateless;
         else this.#needsStateless = isStateless;
       },
       () => {},

@@ -140,7 +140,7 @@ export class UpstreamSession {
       this.#calls.delete(call);
       this.lastUsedAt = Date.now();
       this.#idleTimer.refresh();
-      if (this.#retiring) this.retire();
+      if (this.#retiring || (this.client.stateless?.isOneCall && this.#suspended.isEmpty)) this.retire();
     }
   }
 

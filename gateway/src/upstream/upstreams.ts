@@ -65,6 +65,10 @@ export class Upstreams {
     await Promise.all([...this.#pools.values(), ...this.#retiring].map((pool) => pool.close()));
   }
 
+  get isEmpty(): boolean {
+    return this.#pools.size === 0;
+  }
+
   has(server: string): boolean {
     return this.#pools.has(server);
   }
@@ -72,6 +76,11 @@ export class Upstreams {
   serves(server: string, space: string): boolean {
     const pool = this.#pools.get(server);
     return !pool || servesSpace(pool.mount.config, space);
+  }
+
+  /** False once a server is known to serve stateless clients without a session. */
+  mayKeepState(server: string): boolean {
+    return !this.#pools.get(server)?.mount.speaksStateless;
   }
 
   names(): string[] {

@@ -56,6 +56,11 @@ export async function openLoadSession(
   headers["mcp-protocol-version"] = protocolVersion;
 
   const _meta = { [META.version]: protocolVersion, [META.clientInfo]: clientInfo, [META.capabilities]: {} };
+  if (era === "stateless") {
+    const probe = { jsonrpc: "2.0", id: ++lastId, method: "server/discover", params: { _meta } };
+    // A peer that does not know the method refuses it.
+    await post(path, probe, { "mcp-method": probe.method, ...headers }).catch(() => {});
+  }
   /** A call's headers and params. */
   const callOf = (name: string, args: object) =>
     era === "sessions"

@@ -15,6 +15,7 @@ import {
 import { type ClientSession, knownFeatures } from "../../protocol/sessions.ts";
 import { CAPABILITIES, CORE_METHODS, METHOD_NOT_FOUND, SERVER_INFO } from "../core.ts";
 import { Exchange } from "../exchange.ts";
+import { Copies } from "./copies.ts";
 import { catalogueOf, type Endpoint, type Request } from "./era.ts";
 import { faultInArguments, faultInRequest } from "./stateless-checks.ts";
 import { listen } from "./subscriptions.ts";
@@ -36,9 +37,11 @@ export function namedClientId({ caller, headers }: Request): string | undefined 
 /** The revision 2026-07-28, in which each request stands alone. */
 export class StatelessEra {
   readonly #twins: Twins;
+  readonly #copies: Copies;
 
   constructor(private readonly endpoint: Endpoint) {
     this.#twins = new Twins(endpoint.hub);
+    this.#copies = new Copies(endpoint.hub.peers);
   }
 
   async post(request: Request, reply: FastifyReply, given: RpcMessage): Promise<unknown> {
@@ -51,7 +54,7 @@ export class StatelessEra {
     };
     const fault = faultInRequest(request, given);
     if (fault) return refuse(fault);
-    const { session, message, contested } = identify(request, given, this.#twins);
+    const { session, message, contested } = this.identify(request, given);
     const catalogue = catalogueOf(hub, request, session);
     const mismatch = faultInArguments(request, message, catalogue);
     if (mismatch) return refuse(mismatch);
@@ -66,6 +69,51 @@ export class StatelessEra {
     const handler = CORE_METHODS.get(message.method);
     if (!handler) return exchange.finish(METHOD_NOT_FOUND, 404);
     return finish(exchange, await exchanges.during(exchange, () => handler(hub, exchange)));
+  }
+
+  private identify(request: Request, given: RpcRequest): Identified {
+    const {
+      [META.version]: _,
+      [META.clientInfo]: clientInfo,
+      [META.capabilities]: declared,
+      [META.logLevel]: logLevel,
+      ..._meta
+    } = metaOf(given.params) ?? {};
+    const { space, tokenId } = request.caller;
+    const capabilities = knownFeatures(declared as Fields);
+    const named = namedClientId(request);
+    const fingerprint = named ?? jsonDigest([space, tokenId, clientInfo, capabilities]);
+    const isContested = !named && FALLS_BACK_TO_SESSION.includes((clientInfo as Fields | undefined)?.name);
+    // Services learn of a client only if it is surely one, since they keep its place in a chain of thought.
+    const sure = isContested ? this.#twins.holderOf(fingerprint) : named;
+    if (sure) request.caller = { session: sure, ...request.caller };
+    const id = sure ?? this.copyOf(fingerprint, request, given);
+    return {
+      session: {
+        id: id ?? fingerprint,
+        space,
+        tokenId,
+        protocolVersion: STATELESS_VERSION,
+        capabilities,
+        stateless: { logLevel: logLevel as LoggingLevel | undefined, fingerprint, isAmbiguous: !id },
+      },
+      message: {
+        ...given,
+        params: { ...given.params, _meta: Object.keys(_meta).length > 0 ? _meta : undefined },
+      },
+      contested: isContested ? fingerprint : undefined,
+    };
+  }
+
+  private copyOf(
+    fingerprint: string,
+    { headers, raw }: Request,
+    { id, method }: RpcRequest,
+  ): string | undefined {
+    // Only a mounted server's session needs copies told apart.
+    if (this.endpoint.hub.upstreams.isEmpty) return undefined;
+    const isProxied = (headers["x-forwarded-for"] ?? headers.forwarded ?? headers.via) !== undefined;
+    return this.#copies.senderOf(fingerprint, { id, method, connection: raw.socket, isProxied });
   }
 
   private async discover(exchange: Exchange, contested: string | undefined): Promise<unknown> {
@@ -90,39 +138,6 @@ interface Identified {
   message: RpcRequest;
   /** The client's fingerprint, if `Twins` keeps it to one client. */
   contested?: string;
-}
-
-function identify(request: Request, given: RpcRequest, twins: Twins): Identified {
-  const {
-    [META.version]: _,
-    [META.clientInfo]: clientInfo,
-    [META.capabilities]: declared,
-    [META.logLevel]: logLevel,
-    ..._meta
-  } = metaOf(given.params) ?? {};
-  const { space, tokenId } = request.caller;
-  const capabilities = knownFeatures(declared as Fields);
-  const named = namedClientId(request);
-  const fingerprint = named ?? jsonDigest([space, tokenId, clientInfo, capabilities]);
-  const isContested = !named && FALLS_BACK_TO_SESSION.includes((clientInfo as Fields | undefined)?.name);
-  // Services learn of a client only if it is surely one, since they keep its place in a chain of thought.
-  const sure = isContested ? twins.holderOf(fingerprint) : named;
-  if (sure) request.caller = { session: sure, ...request.caller };
-  return {
-    session: {
-      id: sure ?? fingerprint,
-      space,
-      tokenId,
-      protocolVersion: STATELESS_VERSION,
-      capabilities,
-      stateless: { logLevel: logLevel as LoggingLevel | undefined },
-    },
-    message: {
-      ...given,
-      params: { ...given.params, _meta: Object.keys(_meta).length > 0 ? _meta : undefined },
-    },
-    contested: isContested ? fingerprint : undefined,
-  };
 }
 
 /** Gives the core's outcome the fields and codes of this revision. */

@@ -26,6 +26,10 @@ export class SuspendedCalls {
     private readonly answer: (response: RpcMessage) => void,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.#suspended.size === 0;
+  }
+
   /** Takes a server's request, or its cancellation of one. Nothing says which call it belongs to, so it goes to the newest. */
   ask(message: RpcMessage): void {
     if (message.id === undefined) this.#questions.delete(message.params?.requestId);
