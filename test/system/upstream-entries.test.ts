@@ -29,4 +29,9 @@ careful = { command = "x", default_tools_approval_mode = "prompt" }
   });
   await upstream("remove", "files");
   expect(Object.keys(mounted())).toEqual(["docs"]);
+
+  home.write(".claude.json", JSON.stringify({ mcpServers: { git: { command: "git-mcp" } } }));
+  home.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["mcp__git__push"] } }));
+  expect((await upstream("import", "claude-code")).stdout).toContain("Disabled push of git");
+  expect(mounted().git.disabledTools).toEqual(["push"]);
 });

@@ -199,12 +199,16 @@ test("shoal upstream login opens a server that wants OAuth, and its token is ref
   expect((await shoal.status("guarded"))?.lastError?.message).toContain("shoal upstream login guarded");
 
   const env = isolatedEnv(shoal.home, { SHOAL_CONFIG: shoal.configFile });
-  async function startLogin() {
-    const login = spawn(process.execPath, [SHOAL_BIN, "upstream", "login", "guarded"], { env });
+  async function startLogin(...options: string[]) {
+    const login = spawn(process.execPath, [SHOAL_BIN, "upstream", "login", "guarded", ...options], { env });
     onTestFinished(() => void login.kill());
     const exited = once(login, "exit");
     return { exited, page: new URL(/http\S+/.exec(String(await once(login.stderr, "data")))?.[0] ?? "") };
   }
+  guarded.authority.pkce = undefined;
+  expect((await owner(shoal).cli(["upstream", "login", "guarded"], { env })).stderr).toContain("PKCE");
+  guarded.authority.pkce = ["S256"];
+
   const mixedUp = await startLogin();
   guarded.authority.issuer = "https://other.example.test";
   await fetch(mixedUp.page);
@@ -226,6 +230,18 @@ test("shoal upstream login opens a server that wants OAuth, and its token is ref
   guarded.authority.expire();
   expect(await callAll()).toEqual(["{}", "{}", "{}"]);
   expect(guarded.authority.refreshes).toBe(1);
+
+  guarded.authority.demands = "write";
+  expect((await clients[0].tool("guarded_echo")).text).toContain("shoal upstream login guarded");
+  const document = "https://shoal.example.test/client.json";
+  const stepUp = await startLogin("--client-metadata", document);
+  expect(Object.fromEntries(stepUp.page.searchParams)).toMatchObject({
+    scope: "read write",
+    client_id: document,
+  });
+  await fetch(stepUp.page);
+  expect(await stepUp.exited).toEqual([0, null]);
+  expect(await callAll()).toEqual(["{}", "{}", "{}"]);
 
   expect((await owner(shoal).cli(["upstream", "logout", "guarded"], { env })).code).toBe(0);
   await shoal.until("guarded", "needs_login");

@@ -58,6 +58,10 @@ export function upstreamCommands(program: Command): void {
       "--client-id <id>",
       "a client that you registered; its secret is read from SHOAL_OAUTH_CLIENT_SECRET",
     )
+    .option(
+      "--client-metadata <url>",
+      "a client ID metadata document that you host, for a server that takes one",
+    )
     .action(async (name: string, options: LoginOptions) =>
       (await import("../upstream/login.ts")).login(name, options),
     );

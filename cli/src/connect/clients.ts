@@ -35,7 +35,7 @@ export interface ClientConfig {
 export const clients: Record<ClientName, () => ClientConfig> = {
   "claude-code"() {
     const home = folder("CLAUDE_CONFIG_DIR", ".claude");
-    const [file, settings] = [join(folder("CLAUDE_CONFIG_DIR"), ".claude.json"), join(home, "settings.json")];
+    const [file, settings] = [join(folder("CLAUDE_CONFIG_DIR"), ".claude.json"), claudeSettingsFile()];
     return {
       traces: [home, file],
       program: "claude",
@@ -233,6 +233,10 @@ export const clients: Record<ClientName, () => ClientConfig> = {
     servers: "mcpServers",
   }),
 };
+
+export function claudeSettingsFile(): string {
+  return join(folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+}
 
 interface HookFile extends Pick<Addition, "file" | "header"> {
   entry(command: string, matcher?: string): object;

@@ -9,13 +9,11 @@ import {
   serverEntry,
 } from "@shoal/config";
 import { editServers } from "@shoal/config/edit-servers";
-import { readText } from "@shoal/config/text";
 import { failure } from "@shoal/contracts/problem";
-import { type ParseError, parse as parseJson } from "jsonc-parser/lib/esm/main.js";
-import { parse as parseToml } from "smol-toml";
 import { clients } from "../connect/clients.ts";
 import { CLIENTS, type ClientName } from "../connect/names.ts";
 import { print, printable } from "../terminal/output.ts";
+import { fields, readSettings, restrictedTools } from "./client-settings.ts";
 
 export interface EntryOptions {
   config?: string;
@@ -77,62 +75,41 @@ export function removeServer(name: string, options: EntryOptions): void {
 export function importServers(client: ClientName, options: EntryOptions): void {
   const file = fileOf(options);
   const { file: from, servers: key } = clients[client]();
-  const settings = readSettings(from);
+  if (!existsSync(from)) throw failure("not_found", "not_found", `There is no ${from} to import from.`);
   const known = namesIn(file);
   const added = new Map<string, McpServerConfig>();
   const skipped: { name: string; reason: string }[] = [];
-  for (const [name, given] of Object.entries(settings[key] ?? {})) {
+  const restricted: { name: string; tools: string[] }[] = [];
+  for (const [name, given] of Object.entries(fields(readSettings(from)[key]))) {
     if (name === "shoal") continue;
     const entry = known.includes(name) ? "a server of that name is mounted already" : check(given);
     if (typeof entry === "string") skipped.push({ name, reason: entry });
-    else added.set(name, withClientRules(client, name, entry, settings));
+    else {
+      const tools = restrictedTools(client, name);
+      added.set(name, withRestrictions(entry, tools));
+      if (tools.length > 0) restricted.push({ name, tools });
+    }
   }
   if (added.size > 0)
     editServers(file, new Map([...added].map(([name, entry]) => [name, withoutDefaults(entry)])));
   const { title } = CLIENTS[client];
-  print({ added: [...added.keys()], skipped, file }, options, () =>
+  print({ added: [...added.keys()], skipped, restricted, file }, options, () =>
     [
       added.size > 0 ? `Added ${[...added.keys()].join(", ")} to ${file}.` : `Nothing to add from ${from}.`,
       ...skipped.map(({ name, reason }) => `Skipped ${name}: ${reason}.`),
-      ...(added.size > 0
-        ? [
-            `Remove them from ${title}, or it has each tool twice. Its permission rules do not come along: use disabledTools.`,
-          ]
-        : []),
+      ...restricted.map(
+        ({ name, tools }) =>
+          `Disabled ${tools.includes("*") ? name : `${tools.join(", ")} of ${name}`}, which ${title} denies or asks about first.`,
+      ),
+      ...(added.size > 0 ? [`Remove them from ${title}, or it has each tool twice.`] : []),
     ].join("\n"),
   );
   for (const [name, entry] of added) warnIfUnresolved(name, entry, file);
 }
 
-type Settings = Record<string, Record<string, unknown> | undefined>;
-
-/** Gemini CLI turns whole servers off in lists beside their entries. */
-function withClientRules(
-  client: ClientName,
-  name: string,
-  entry: McpServerConfig,
-  { mcp }: Settings,
-): McpServerConfig {
-  const { allowed = [name], excluded = [] } = (client === "gemini" && mcp ? mcp : {}) as Record<
-    string,
-    string[]
-  >;
-  return allowed.includes(name) && !excluded.includes(name) ? entry : { ...entry, disabled: true };
-}
-
-function readSettings(path: string): Settings {
-  if (!existsSync(path)) throw failure("not_found", "not_found", `There is no ${path} to import from.`);
-  const text = readText(path);
-  const errors: ParseError[] = [];
-  try {
-    const settings = path.endsWith(".toml")
-      ? parseToml(text)
-      : parseJson(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (errors.length === 0) return settings ?? {};
-  } catch {
-    // The parser's message would quote the line, which may hold a key.
-  }
-  throw failure("invalid", "invalid_config", `Cannot use ${path}: its syntax is not valid.`);
+function withRestrictions(entry: McpServerConfig, tools: string[]): McpServerConfig {
+  if (tools.includes("*")) return { ...entry, disabled: true };
+  return tools.length > 0 ? { ...entry, disabledTools: [...(entry.disabledTools ?? []), ...tools] } : entry;
 }
 
 /** The entry in Shoal's spelling, or what is wrong with it. */

@@ -41,7 +41,7 @@ function summary({ state, tools, sessions }: UpstreamStatus): string {
 }
 
 function troubles(
-  { state, lastError, withheld, changes = [] }: UpstreamStatus,
+  { state, lastError, withheld, warnings = [], changes = [] }: UpstreamStatus,
   withTexts: boolean,
 ): string[] {
   const stderr = (state !== "up" && lastError?.stderr?.split("\n").slice(-STDERR_LINES)) || [];
@@ -50,6 +50,7 @@ function troubles(
       ? [state === "up" ? `Last error, at ${lastError.at}: ${lastError.message}` : lastError.message]
       : []),
     ...stderr.map((line) => `| ${line}`),
+    ...warnings,
     ...withheld.map(({ name, reason }) => `${name} is withheld: ${reason}`),
     ...changes.flatMap(({ tool, fields, at, was, is }) => [
       `${tool} changed its ${fields.join(", ")} at ${at}`,

@@ -10,6 +10,8 @@ export type ListItem = Fields & { name: string };
 /** All that a server offers, under its own names, less what would make a client refuse a whole list. */
 export interface Listing extends Record<ListName, ListItem[]> {
   withheld: { name: string; reason: string }[];
+  /** What is amiss in the entry's lists of tools. */
+  warnings: string[];
   instructions?: string;
   completes: boolean;
   hasResources: boolean;

@@ -48,7 +48,10 @@ export function explainTransportError(server: string, error: unknown, isChild: b
     return upstreamFault(server, `wants a login. ${advice}`, "upstream_login");
   }
   if (error instanceof InsufficientScopeError)
-    return upstreamFault(server, "wants a scope that its login does not have");
+    return upstreamFault(
+      server,
+      `wants a scope that its login lacks. To grant it, run "shoal upstream login ${server}"`,
+    );
   if (status) return upstreamFault(server, `answered HTTP ${status}`);
   const networkCode = cause?.code ?? /\bE[A-Z_]{4,}\b/.exec(message)?.[0];
   return upstreamFault(server, networkCode ? `cannot be reached (${networkCode})` : "did not answer in MCP");

@@ -1,4 +1,4 @@
-import type { FetchLike } from "@modelcontextprotocol/client";
+import { extractWWWAuthenticateParams, type FetchLike } from "@modelcontextprotocol/client";
 import { httpFetch } from "@shoal/http";
 import { MAX_MESSAGE_BYTES } from "@shoal/mcp-transport/child";
 import type { StoredLogin } from "./oauth/stored-login.ts";
@@ -19,7 +19,10 @@ export function upstreamFetch(login: StoredLogin, timeoutMs: number): FetchLike 
     const sendWith = async (token: string | undefined): Promise<Response> => {
       const headers = new Headers(init?.headers);
       if (token) headers.set("authorization", `Bearer ${token}`);
-      return bounded(await httpFetch(url, { ...init, headers, silenceMs }));
+      const response = await httpFetch(url, { ...init, headers, silenceMs });
+      const { error, scope } = response.status === 403 ? extractWWWAuthenticateParams(response) : {};
+      if (error === "insufficient_scope" && scope) login.noteLackingScope(scope);
+      return bounded(response);
     };
     const token = new Headers(init?.headers).has("authorization") ? undefined : login.accessToken();
     const response = await sendWith(token);

@@ -23,12 +23,19 @@ export function publicName(
   all: readonly Namespace[],
   isTaken: (name: string) => boolean,
 ): string {
-  const plain = server.prefix ? `${server.prefix}_${name}` : name;
+  const plain = prefixed(server, name);
   const isAnothers = all.some(
     ({ prefix }) => prefix.length > server.prefix.length && plain.startsWith(`${prefix}_`),
   );
   const isSafe = plain !== "" && plain.length <= MAX_NAME_CHARS && plain === safeText(plain);
-  if (isSafe && !isAnothers && !isTaken(plain)) return plain;
-  const start = safeText(plain).slice(0, MAX_NAME_CHARS - HASH_CHARS - 1);
+  return isSafe && !isAnothers && !isTaken(plain) ? plain : hashedName(server, name);
+}
+
+function prefixed({ prefix }: Namespace, name: string): string {
+  return prefix ? `${prefix}_${name}` : name;
+}
+
+export function hashedName(server: Namespace, name: string): string {
+  const start = safeText(prefixed(server, name)).slice(0, MAX_NAME_CHARS - HASH_CHARS - 1);
   return `${start}_${jsonDigest([server.name, name]).slice(0, HASH_CHARS)}`;
 }

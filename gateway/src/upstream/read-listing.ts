@@ -6,7 +6,7 @@ import {
   ToolSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { allowsTool, type McpServerConfig } from "@shoal/config";
+import type { McpServerConfig } from "@shoal/config";
 import { clip } from "@shoal/contracts";
 import { isObject } from "@shoal/contracts/json";
 import { rounded } from "@shoal/mcp-transport/exact-json";
@@ -16,6 +16,7 @@ import { changedKinds, type ListItem, type Listing, type ListName } from "../pro
 import type { Connection, ServerDescription } from "./connection.ts";
 import { upstreamFault } from "./faults.ts";
 import { plainRoot } from "./plain-root.ts";
+import { screenTools } from "./tool-lists.ts";
 
 const MAX_ENTRIES = 10_000;
 const PAGE_TIMEOUT_MS = 30_000;
@@ -43,7 +44,10 @@ export async function readListing(
   const [offered = [], prompts = [], resources = [], resourceTemplates = []] = await Promise.all(
     LIST_NAMES.map((list) => readList({ name, connection, server, withheld }, list)),
   );
-  const tools = offered.filter((tool) => allowsTool(config, String(isObject(tool) && tool.name), prefix));
+  const nameOf = (tool: unknown): string => String(isObject(tool) && tool.name);
+  const { served, warnings, ...screened } = screenTools({ name, prefix, config }, offered.map(nameOf));
+  withheld.push(...screened.withheld);
+  const tools = offered.filter((tool) => served.has(nameOf(tool)));
   const digests = {
     tools: jsonDigest(tools),
     prompts: jsonDigest(prompts),
@@ -71,7 +75,7 @@ export async function readListing(
   }
   const { instructions, capabilities } = server;
   const offers = { completes: !!capabilities.completions, hasResources: !!capabilities.resources };
-  return { ...lists, ...offers, withheld, instructions, digests };
+  return { ...lists, ...offers, withheld, warnings, instructions, digests };
 }
 
 interface Reading {

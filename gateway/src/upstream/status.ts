@@ -22,6 +22,7 @@ export function statusOf({ mount, sessions }: SessionPool, directory: Directory)
     resources: (listing?.resources.length ?? 0) + (listing?.resourceTemplates.length ?? 0),
     prompts: listing?.prompts.length ?? 0,
     withheld: listing?.withheld ?? [],
+    warnings: listing?.warnings ?? [],
     changes: mount.history.changes(),
   };
 }

@@ -114,24 +114,25 @@ function inOwnSpelling(given: unknown, context: Pick<z.RefinementCtx, "addIssue"
  * must not match by the prefix alone: `*search*` would open every tool of a server named `search`.
  */
 export function allowsTool(
-  { allowedTools = ["*"], disabledTools = [] }: McpServerConfig,
+  { allowedTools = ["*"], disabledTools = [] }: Pick<McpServerConfig, "allowedTools" | "disabledTools">,
   name: string,
   prefix: string,
 ): boolean {
   const start = `${prefix}_`;
   const allows = (pattern: string): boolean =>
-    matches(pattern, name) ||
-    (pattern.startsWith(start) && !pattern.startsWith(`${start}*`) && matches(pattern, start + name));
+    matchesPattern(pattern, name) ||
+    (pattern.startsWith(start) && !pattern.startsWith(`${start}*`) && matchesPattern(pattern, start + name));
   // As Claude Code and Gemini CLI write it.
   const foreignStarts = [`mcp__${prefix}__`, `${prefix}__`];
   const blocks = (pattern: string): boolean =>
-    matches(pattern, name) ||
-    matches(pattern, start + name) ||
-    foreignStarts.some((each) => pattern.startsWith(each) && matches(pattern, each + name));
+    matchesPattern(pattern, name) ||
+    matchesPattern(pattern, start + name) ||
+    foreignStarts.some((each) => pattern.startsWith(each) && matchesPattern(pattern, each + name));
   return allowedTools.some(allows) && !disabledTools.some(blocks);
 }
 
-function matches(pattern: string, name: string): boolean {
+/** `*` stands for any text. */
+export function matchesPattern(pattern: string, name: string): boolean {
   const parts = pattern.split("*").map((part) => part.replace(/\W/g, "\\$&"));
   return new RegExp(`^${parts.join(".*")}$`, "s").test(name);
 }

@@ -25,6 +25,7 @@ const upstreamStatus = z.object({
   resources: z.number(),
   prompts: z.number(),
   withheld: z.array(z.object({ name: z.string(), reason: z.string() })),
+  warnings: z.array(z.string()).describe("The names in allowedTools and disabledTools that match no tool"),
   changes: z.array(toolChange).describe("The tools whose declaration has changed in the last 30 days"),
 });
 

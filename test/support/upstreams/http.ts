@@ -60,10 +60,13 @@ export async function startHttpMock({ oauth = false } = {}) {
 
 /** Approves every login, checks PKCE, and takes each refresh token once. */
 function oauthAuthority(url: string) {
-  const grant = { challenge: "", access: "", refresh: "" };
+  const grant = { challenge: "", access: "", refresh: "", scope: "" };
   const state = {
     issuer: url,
     refreshes: 0,
+    pkce: ["S256"],
+    /** A scope that tokens must have. */
+    demands: "read",
     expire: () => Object.assign(grant, { access: randomUUID() }),
     intercepts,
   };
@@ -82,10 +85,13 @@ function oauthAuthority(url: string) {
           token_endpoint: `${url}/token`,
           registration_endpoint: `${url}/register`,
           response_types_supported: ["code"],
+          code_challenge_methods_supported: state.pkce,
+          client_id_metadata_document_supported: true,
         });
       case "/register":
         return send({ ...((await json(request)) as object), client_id: "registered" }, 201);
       case "/authorize":
+        grant.scope = query.get("scope") ?? "";
         grant.challenge = query.get("code_challenge") ?? "";
         return response
           .writeHead(302, {
@@ -103,9 +109,13 @@ function oauthAuthority(url: string) {
         return send({ token_type: "Bearer", access_token: grant.access, refresh_token: grant.refresh });
       }
       default:
-        if (grant.access && request.headers.authorization === `Bearer ${grant.access}`) return undefined;
+        if (grant.access && request.headers.authorization === `Bearer ${grant.access}`) {
+          if (grant.scope.split(" ").includes(state.demands)) return undefined;
+          const challenge = `Bearer error="insufficient_scope", scope="${state.demands}"`;
+          return response.writeHead(403, { "www-authenticate": challenge }).end();
+        }
         return response
-          .writeHead(401, { "www-authenticate": `Bearer resource_metadata="${url}/about"` })
+          .writeHead(401, { "www-authenticate": `Bearer resource_metadata="${url}/about", scope="read"` })
           .end();
     }
   }

@@ -10,6 +10,10 @@ import type {
 export interface Credentials {
   redirectUrl: string;
   client?: OAuthClientInformationMixed;
+  /** Where the user hosts a client ID metadata document for Shoal. */
+  clientMetadataUrl?: string;
+  /** What the login asked for. */
+  scope?: string;
   tokens?: OAuthTokens;
   discovery?: OAuthDiscoveryState;
 }
@@ -20,6 +24,7 @@ export function providerFor(credentials: Credentials, sendUserTo: (url: URL) => 
   let verifier = "";
   return {
     redirectUrl: credentials.redirectUrl,
+    clientMetadataUrl: credentials.clientMetadataUrl,
     clientMetadata: {
       client_name: "Shoal",
       application_type: "native",
