@@ -30,6 +30,8 @@ export function importCommands(program: Command): void {
     .option("--include-erased", "bring back conversations and records that were erased")
     .addOption(new Option("--type <tag>", "read the files as tables, and tag each row").conflicts("local"))
     .option("--table <name>", "which sheet of a workbook, or which list of a JSON object, holds the rows")
+    .option("--header", "a table's first line names its columns")
+    .option("--no-header", "a table's first line is a row")
     .option("--workspace <name>", "where records go (default: the name of the file or folder)")
     .addOption(new Option("--date-order <order>", "how to read 03/04/2025").choices(["dmy", "mdy"]))
     .addOption(new Option("--decimal <sign>", "how to read 1,234 and 1.234").choices(["point", "comma"]))

@@ -11,14 +11,22 @@ export interface ImportOptions extends ClientOptions, RecordOptions {
   includeErased?: boolean;
 }
 
-export async function checkOptions({ type, table, workspace, encoding }: RecordOptions): Promise<void> {
-  if ((type ?? table ?? workspace ?? encoding) === undefined) return;
+export async function checkOptions({
+  type,
+  table,
+  workspace,
+  encoding,
+  header,
+}: RecordOptions): Promise<void> {
+  if ((type ?? table ?? workspace ?? encoding ?? header) === undefined) return;
   const { label, writableWorkspace } = await import("@shoal/contracts/queries/records");
   const { normalizeEncoding } = await import("@exodus/bytes/encoding.js");
   const faults = {
     "--type": label.optional().safeParse(type).error?.issues[0]?.message,
     "--workspace": writableWorkspace.optional().safeParse(workspace).error?.issues[0]?.message,
     "--table": table !== undefined && !type && "Also say what its rows are, with --type",
+    [header ? "--header" : "--no-header"]:
+      header !== undefined && !type && "Also say what its rows are, with --type",
     "--encoding": encoding && !normalizeEncoding(encoding) && "Give a name such as windows-1252 or shift_jis",
   };
   for (const [option, fault] of Object.entries(faults))

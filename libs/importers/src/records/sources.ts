@@ -21,6 +21,8 @@ export interface RecordOptions extends Conventions {
   workspace?: string;
   table?: string;
   encoding?: string;
+  /** Whether a table starts with the names of its columns. */
+  header?: boolean;
 }
 
 export interface SourceOptions extends RecordOptions {

@@ -9,12 +9,12 @@ const SAMPLE_LINES = 100;
 const SAMPLE_CHARS = 256 * 1024;
 
 /** Reads CSV or TSV as spreadsheets save it and people type it. */
-export function parseDelimited(source: string): Table {
+export function parseDelimited(source: string, hasHeader?: boolean): Table {
   const declared = /^"?sep=(.)"?$/m.exec(source.slice(0, 10));
   // That line, or a code fence from a chat, is blanked, so that the others keep their numbers.
   const text = source.slice(declared?.[0].length).replace(/^```\w*(?=\n)|\n```\s*$/g, "");
   const delimiter = declared?.[1] ?? delimiterOf(text);
-  return { ...tableOf(linesOf(text, delimiter)), delimiter };
+  return { ...tableOf(linesOf(text, delimiter), hasHeader), delimiter };
 }
 
 function linesOf(text: string, delimiter: string): Line[] {

@@ -20,7 +20,8 @@ interface FilledLine extends Line {
   afterGap: boolean;
 }
 
-export function tableOf(all: Line[]): Table {
+/** `hasHeader` is what the user says. Without it, the cells decide. */
+export function tableOf(all: Line[], hasHeader?: boolean): Table {
   const isFilled = (line?: Line): boolean => line?.cells.some(Boolean) ?? true;
   let lines = all.flatMap((line, at): FilledLine[] =>
     isFilled(line) ? [{ ...line, afterGap: !isFilled(all[at - 1]) }] : [],
@@ -34,14 +35,21 @@ export function tableOf(all: Line[]): Table {
     lines = lines.filter((line) => !dropped.has(line));
   }
 
-  leaveOut(lines.slice(0, startOf(lines.slice(0, SAMPLE_LINES))), "is above the column names");
-  const isHeadless = isHeaderMissing(lines);
+  const sample = lines.slice(0, SAMPLE_LINES);
+  if (hasHeader === false) leaveOut(lines.slice(0, firstRowOf(sample)), "is above the table");
+  else leaveOut(lines.slice(0, startOf(sample)), "is above the column names");
+  const evidence = hasHeader === undefined ? evidenceOfHeader(lines) : hasHeader ? 1 : -1;
+  const isHeadless = evidence < 0;
+  if (evidence === 0 && lines[0])
+    notices.push(
+      `${lines[0].where} was taken for the column names, starting with "${lines[0].cells.find(Boolean)?.slice(0, 60)}". If it is a row, import again with --no-header.`,
+    );
   const header = isHeadless
     ? Array<string>(lines.reduce((most, line) => Math.max(most, widthOf(line)), 0)).fill("")
     : (lines.shift()?.cells ?? []);
-  if (isHeadless)
+  if (isHeadless && hasHeader === undefined)
     notices.push(
-      `${lines[0]?.where} holds values, not column names, so the columns are named "column 1" and so on.`,
+      `${lines[0]?.where} holds values, not column names, so the columns are named "column 1" and so on. If it does name them, add --header.`,
     );
   leaveOut(
     lines.filter((line) => header.length > 1 && header.every((name, at) => name === (line.cells[at] ?? ""))),
@@ -128,20 +136,45 @@ function startOf(lines: FilledLine[]): number {
   });
   if (later >= 0) return later;
   // A narrower line right above the values is their header, under which they do not fit.
-  return first > 0 && !lines[first]?.afterGap && isHeaderMissing(lines.slice(first)) ? first - 1 : first;
+  return first > 0 && !lines[first]?.afterGap && evidenceOfHeader(lines.slice(first)) < 0 ? first - 1 : first;
 }
 
-/** More of the first line's cells are of the same kind as the values under them than are words over values. */
-function isHeaderMissing(lines: Line[]): boolean {
-  const [first, ...rows] = lines.slice(0, ROWS_COMPARED);
-  if (!first || namesRecords(first) || isSeries(first.cells)) return false;
-  const votes = first.cells.map((cell, at) => {
-    const below: Kind[] = rows.map(({ cells }) => kindOf(cells[at])).filter((kind) => kind !== "empty");
-    if (!cell || below.filter(isValue).length * 2 <= below.length) return 0;
-    const own = kindOf(cell);
-    return isValue(own) && below.includes(own) ? 1 : -1;
-  });
-  return votes.reduce<number>((sum, vote) => sum + vote, 0) > 0;
+/** Of a table without a header: only lines of a single cell, such as a title, come before its rows. */
+function firstRowOf(lines: Line[]): number {
+  return usualWidth(lines) > 2 ? lines.findIndex((line) => widthOf(line) > 1) : 0;
+}
+
+/**
+ * Positive if the first line names the columns, negative if it is a row, and zero if nothing tells. A word over
+ * values speaks for a header. A value over its like speaks for a row, and so does a word that its column repeats.
+ */
+function evidenceOfHeader(lines: Line[]): number {
+  const [first, ...rest] = lines.slice(0, SAMPLE_LINES);
+  if (!first || namesRecords(first) || isSeries(first.cells)) return 1;
+  const rows = rest.filter(({ cells }) => `${cells}` !== `${first.cells}`);
+  const sumOf = (vote: (cell: string, below: string[]) => number, among: Line[]): number =>
+    first.cells.reduce(
+      (sum, cell, at) =>
+        sum +
+        (cell
+          ? vote(
+              cell,
+              among.flatMap(({ cells }) => cells[at] || []),
+            )
+          : 0),
+      0,
+    );
+  const byKind = sumOf(
+    (cell, below) => {
+      const [own, kinds] = [kindOf(cell), below.map((each) => kindOf(each))];
+      if (kinds.filter(isValue).length * 2 <= kinds.length) return 0;
+      return isValue(own) && kinds.includes(own) ? -1 : 1;
+    },
+    rows.slice(0, ROWS_COMPARED - 1),
+  );
+  // A column may hold its own name once by chance, so it takes a second sign to go against the usual.
+  const repeats = sumOf((cell, below) => below.filter((each) => each === cell).length, rows);
+  return byKind || (repeats > 1 ? -1 : 0);
 }
 
 /** Columns may be named by counting: 0, 1, 2, or 2023, 2024, 2025. */

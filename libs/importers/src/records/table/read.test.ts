@@ -125,6 +125,16 @@ describe("the shape of a table", () => {
     expect(rowsOf(text)).toEqual(rows);
   });
 
+  test("a table of text alone keeps its first line as a row, or says that it took it for the header", () => {
+    expect(rowsOf("Tern,Oslo,sail\nSkua,Oslo,motor\nAuk,Bergen,sail")).toHaveLength(3);
+    const unclear = "Tern,Oslo\nSkua,Bergen";
+    expect(parseDelimited(unclear).notices).toEqual([expect.stringMatching(/line 1 .*"Tern".*--no-header/)]);
+    expect(parseDelimited(unclear, true)).toMatchObject({ columns: ["Tern", "Oslo"], notices: [] });
+    expect(parseDelimited(unclear, false)).toMatchObject({ rows: { length: 2 }, notices: [] });
+    expect(parseDelimited("Fleet\nTern,Oslo,5\nSkua,Bergen,7", false).rows).toHaveLength(2);
+    expect(parseDelimited("boat,tons\nTern,5").notices).toEqual([]);
+  });
+
   test("no row of a plain table is taken for a title, a header or totals in silence", () => {
     const cell = fc.constantFrom("", "a", "b c", "1", "2", "3", "1999", "2.5", "2025-03-14");
     const rows = fc.array(fc.tuple(fc.constantFrom("Tern", "Skua", "7"), cell, cell), {

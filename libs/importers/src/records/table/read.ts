@@ -15,6 +15,7 @@ export interface TableOptions extends Conventions {
   /** Which sheet of a workbook, or which list of a JSON object. */
   table?: string;
   encoding?: string;
+  header?: boolean;
   /** Tells apart rows with the same key, in all the files of a workspace. */
   numbered(key: string): string;
 }
@@ -26,7 +27,7 @@ export async function readTable(
   options: TableOptions,
 ): Promise<{ records: (SourceRecord | Skipped)[]; notices: string[] }> {
   const table = parts
-    ? await (await import("./workbook.ts")).parseWorkbook(file.path, parts, options.table)
+    ? await (await import("./workbook.ts")).parseWorkbook(file.path, parts, options)
     : await parseText(file, options);
   const nameColumn = NAME_COLUMNS.flatMap((name) => table.columns.filter((column) => name.test(column)))[0];
   const namedBy = nameColumn ?? table.columns[0] ?? "";
@@ -53,7 +54,9 @@ async function parseText(file: InputFile, options: TableOptions): Promise<Table>
   if (!isJson && /\0{4}[^\0\s]/.test(text))
     throw unreadable("It is not text. Save it as CSV or as .xlsx, without a password.");
   if (!isJson && options.table !== undefined) chosenAmong([], options.table);
-  const table = isJson ? await parseJsonRows(text, options.table) : parseDelimited(text);
+  if (isJson && options.header !== undefined)
+    throw unreadable("It is JSON, and --header and --no-header are for CSV and workbooks.");
+  const table = isJson ? await parseJsonRows(text, options.table) : parseDelimited(text, options.header);
   return { ...table, notices: [...notices, ...table.notices] };
 }
 

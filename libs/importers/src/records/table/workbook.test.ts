@@ -4,7 +4,7 @@ import { readFiles } from "../../../../../test/support/read-files.ts";
 
 const cellOf = (value, address: string) => {
   if (typeof value === "string") return `<c r="${address}" t="inlineStr"><is><t>${value}</t></is></c>`;
-  return `<c r="${address}" s="${value.day ? 1 : 0}"><v>${value.day ?? value}</v></c>`;
+  return `<c r="${address}" s="${value.style ?? (value.day ? 1 : 0)}"><v>${value.day ?? value.number ?? value}</v></c>`;
 };
 const rowsOf = (rows: unknown[][]) =>
   rows
@@ -14,6 +14,23 @@ const rowsOf = (rows: unknown[][]) =>
     )
     .join("");
 
+const FORMATS = [
+  [9, 0.155, "15.5"],
+  ["00000", 2134, "02134"],
+  ["000\\-00\\-0000", 12345678, "012-34-5678"],
+  ["#,##0.00\\ &quot;€&quot;", 1234.567, "1234.567"],
+  ["0&quot;%&quot;", 7, "7"],
+  ["[$-407]d/\\ mmmm\\ yyyy;@", 45730, "2025-03-14"],
+  [31, 45730, "2025-03-14"],
+  [20, 0.75, "18:00:00"],
+  ["[h]:mm", 1.5, "36:00:00"],
+];
+const idOf = ([format], at: number) => (typeof format === "number" ? format : 164 + at);
+const STYLES = `<styleSheet>
+  <numFmts>${FORMATS.map(([code], at) => `<numFmt numFmtId="${164 + at}" formatCode="${code}"/>`).join("")}</numFmts>
+  <cellStyleXfs><xf numFmtId="9"/></cellStyleXfs>
+  <cellXfs>${[0, 14, ...FORMATS.map(idOf)].map((id) => `<xf numFmtId="${id}"/>`).join("")}</cellXfs></styleSheet>`;
+
 function read(sheets: Record<string, string>, options = {}) {
   const names = Object.keys(sheets);
   const relation = (id: string, type: string) =>
@@ -21,7 +38,7 @@ function read(sheets: Record<string, string>, options = {}) {
   const parts = {
     "workbook.xml": `<workbook><sheets>${names.map((name) => `<sheet name="${name}" r:id="${name}"/>`).join("")}</sheets></workbook>`,
     "_rels/workbook.xml.rels": `<Relationships>${relation("styles", "styles")}${names.map((name) => relation(name, "worksheet")).join("")}</Relationships>`,
-    "styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+    "styles.xml": STYLES,
     ...Object.fromEntries(
       names.map((name) => [`${name}.xml`, `<worksheet><sheetData>${sheets[name]}</sheetData></worksheet>`]),
     ),
@@ -48,6 +65,19 @@ test("the sheets with the same columns are one table, with values as the spreads
   expect(sources[0].workspace).toBe("boats");
   expect(warnings).toContain('The sheet "About" has other columns');
 });
+
+test.each(FORMATS.map((each, at) => [...each, at + 2]))(
+  "the format %s makes %d %s",
+  async (_, number, text, style) => {
+    const { records } = await read({
+      Only: rowsOf([
+        ["name", "value"],
+        ["Tern", { number, style }],
+      ]),
+    });
+    expect(records).toMatchObject([{ fields: { value: [text] } }]);
+  },
+);
 
 test("one sheet can be chosen", async () => {
   expect((await read(fleet, { table: "south" })).records).toMatchObject([{ name: "Tern" }]);
