@@ -162,6 +162,39 @@ describe("a vault answers what people ask of it", () => {
   });
 });
 
+test("what is changed by hand in an export's records outlasts its next imports", async () => {
+  const user = newUser(inject("server"));
+  const record = (id: string, fields = {}) => ({ id, name: id, tags: ["t"], fields });
+  const send = (records, options = {}) =>
+    sendSource(user.api, { workspace: "w", kind: "tana", records }, options);
+  const all = async () =>
+    (await user.api("query", { text: "find t order by id" })).results.map(({ name, fields }) => [
+      name,
+      fields,
+    ]);
+  const friend = (stage: number) => record("b", { of: [{ text: "a", ref: "a" }], stage: [stage] });
+  const first = [record("a", { own: [1], theirs: [1], cut: [1] }), friend(1), record("c"), record("d")];
+  await send(first);
+  await user.api("record_save", { id: "a", name: "Ada", fields: { own: 2, cut: null } });
+  await user.api("record_delete", { id: "c" });
+  await user.api("record_save", { id: "d", fields: { added: 1 } });
+  const edited = await all();
+  expect((await send(first)).warnings).toEqual([
+    expect.stringContaining("3 were changed or deleted in Shoal"),
+  ]);
+  expect(await all()).toEqual(edited);
+
+  const second = [record("a", { own: [3], theirs: [3], cut: [3] }), friend(3), record("c", { new: [1] })];
+  await send(second);
+  expect(await all()).toEqual([
+    ["Ada", { own: "2", theirs: "3" }],
+    ["b", { of: "Ada", stage: "3" }],
+    ["d", { added: "1" }],
+  ]);
+  expect(await send(second)).toMatchObject({ added: 0, updated: 0, deleted: 0 });
+  expect(await send(second, { includeErased: true })).toMatchObject({ added: 1 });
+});
+
 test("a note keeps its time of creation and its history through an edit and a rename, until it is erased", async () => {
   const vault = vaultOf("moving", { "Plan.md": "stage:: zebra\n- [ ] Feed the zebra", "Other.md": "" });
   utimesSync(join(vault.root, "Plan.md"), 1e9, 1e9);

@@ -8,6 +8,8 @@ export interface StoredRecord extends RecordContent {
   updated: number;
   /** The ids that it had before its file was renamed, the latest first. */
   formerIds?: string[];
+  /** Of a record from an export: the parts that were changed by hand, such as `name` or `fields.Status`. */
+  edited?: string[];
 }
 
 export interface RecordVersion {
@@ -22,7 +24,11 @@ export interface RecordVersion {
 }
 
 export type RecordSaved = Fact<"RecordSaved", RecordVersion>;
-export type RecordDeleted = Fact<"RecordDeleted", { workspace: string; id: string; version: number }>;
+/** `byHand` marks a record from an export that must not come back with the next import. */
+export type RecordDeleted = Fact<
+  "RecordDeleted",
+  { workspace: string; id: string; version: number; byHand?: true }
+>;
 /** A record that it refers to has another name. That is no edit, so its version stays. */
 export type ReferencesRenamed = Fact<"ReferencesRenamed", RecordVersion>;
 export type RecordErased = Fact<"RecordErased", { workspace: string; id: string }>;

@@ -7,7 +7,8 @@ import { normalised } from "./records/changes.ts";
 export function maskedData(event: QueriesEvent): unknown {
   if (event.type !== "RecordSaved" && event.type !== "ReferencesRenamed") return event.data;
   const record = maskedRecord(event.data.record, new Masker());
-  return record === event.data.record
+  const edited = record.edited?.map((part) => new Masker().text(part));
+  return record === event.data.record && `${edited}` === `${record.edited}`
     ? event.data
-    : { ...event.data, record: normalised(record), digest: undefined };
+    : { ...event.data, record: normalised({ ...record, edited }), digest: undefined };
 }

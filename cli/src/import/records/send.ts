@@ -12,7 +12,7 @@ import { contentPart, digestOf, placeMark, requireOwnWorkspace, withFingerprint 
 import { renamesIn } from "./renames.ts";
 import { rowDigest, withStoredNumbers } from "./repeated-rows.ts";
 
-// A batch is one transaction, which other callers of an embedded server wait for.
+// Small enough that an embedded server's other callers hardly notice one being parsed.
 const BATCH_ROWS = 2000;
 const BATCH_CHARS = 256 * 1024;
 const BATCH_DELETIONS = 200;
@@ -64,10 +64,12 @@ export async function sendSource(
   requireOwnWorkspace(source, unseen);
   // By their common trace, a record's history tells where this import ended.
   const traceId = randomBytes(16).toString("hex");
+  let kept = 0;
   const send = async (batch: Batch): Promise<void> => {
     const counts = await call("record_import", { ...target, ...batch, includeErased }, { traceId });
     for (const outcome of ["added", "updated", "unchanged", "deleted", "erased"] as const)
       report[outcome] += counts[outcome] ?? 0;
+    kept += counts.kept ?? 0;
     onProgress?.(report);
   };
 
@@ -77,6 +79,8 @@ export async function sendSource(
     report.warnings.push(`Not all could be read, so ${unseen.size} earlier records that it lacks were kept.`);
   else if (report.added + report.updated + report.unchanged > 0)
     await overlapping(deletionBatches([...unseen.keys()]), send);
+  if (kept > 0)
+    report.warnings.push(`Of its records, ${kept} were changed or deleted in Shoal, and stay so.`);
   return report;
 }
 

@@ -12,6 +12,7 @@ import {
 import * as replies from "./replies.ts";
 
 export const MAX_ROWS = 1000;
+const IMPORT_TIMEOUT_MS = 120_000;
 const MAX_QUERY_CHARS = 10_000;
 export const PERIODS = ["day", "week", "month", "quarter", "year"] as const;
 export const MEASURES = ["count", "sum", "avg", "min", "max"] as const;
@@ -234,12 +235,16 @@ export const queriesOperations = defineOperations("queries", {
   record_import: {
     description: "Store one batch of a source's records, and delete those that it no longer has.",
     kind: "write",
+    timeoutMs: IMPORT_TIMEOUT_MS,
     input: z.strictObject({
       workspace: writableWorkspace,
       source,
       records: z.array(importedRecord).max(MAX_IMPORT_RECORDS).default([]),
       deletions: z.array(recordId).max(MAX_IMPORT_RECORDS).default([]),
-      includeErased: z.boolean().optional().describe("Bring back records that were erased"),
+      includeErased: z
+        .boolean()
+        .optional()
+        .describe("Bring back records that were erased, or deleted by hand"),
     }),
     output: z.object({
       added: z.number(),
@@ -247,6 +252,7 @@ export const queriesOperations = defineOperations("queries", {
       unchanged: z.number(),
       deleted: z.number(),
       erased: z.number().optional().describe("How many were skipped as erased, if any"),
+      kept: z.number().optional().describe("How many keep a change that was made by hand, if any"),
       masked,
     }),
   },

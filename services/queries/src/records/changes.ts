@@ -22,6 +22,7 @@ export type RecordSummary = {
   digest: string | null;
   parentId: string | null;
   formerIds: string[] | null;
+  deletedByHand?: boolean | null;
 };
 
 /** A reply, and whether a record got another name, so that its referrers must follow. */
@@ -31,8 +32,12 @@ export function saved(data: RecordVersion): RecordSaved {
   return { type: "RecordSaved", stream: addressIn(data), data };
 }
 
-export function deleted({ workspace, id, version }: RecordSummary): RecordDeleted {
-  return { type: "RecordDeleted", stream: addressOf(workspace, id), data: { workspace, id, version } };
+export function deleted({ workspace, id, version }: RecordSummary, byHand = false): RecordDeleted {
+  return {
+    type: "RecordDeleted",
+    stream: addressOf(workspace, id),
+    data: { workspace, id, version, ...(byHand && { byHand }) },
+  };
 }
 
 /** The one form in which a record is stored: names in NFC, nothing blank, no tag or field twice. */
@@ -59,6 +64,7 @@ export function normalised(record: StoredRecord): StoredRecord {
     updated,
     ...(doneAt !== undefined && { doneAt }),
     ...(record.formerIds?.length && { formerIds: record.formerIds }),
+    ...(record.edited?.length && { edited: record.edited }),
   };
 }
 

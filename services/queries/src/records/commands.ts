@@ -3,7 +3,7 @@ import { isVault } from "@shoal/contracts/queries/records";
 import type { Db } from "@shoal/event-store";
 import { authored } from "../model/authors.ts";
 import { grouped } from "../model/grouped.ts";
-
+import { linksOf } from "../model/links.ts";
 import type { RecordSummary } from "./changes.ts";
 import {
   type DeleteRecord,
@@ -13,8 +13,15 @@ import {
   type SaveRecord,
   type SaveState,
 } from "./decide.ts";
-import { decideImport, type ImportRecords, type ImportState, idsReadBy } from "./decide-import.ts";
-import { loadChildIds, loadCurrent, loadErased, loadSummaries } from "./queries.ts";
+import {
+  decideImport,
+  type ImportRecords,
+  type ImportState,
+  idsReadBy,
+  importedIds,
+} from "./decide-import.ts";
+import { isExport } from "./edits.ts";
+import { loadChildIds, loadCurrent, loadEdited, loadErased, loadSummaries } from "./queries.ts";
 
 export const saveRecord = authored({
   keys: idsNamedBy,
@@ -58,12 +65,19 @@ export const importRecords = authored({
   load: (tx, space, commands: readonly ImportRecords[]) =>
     Promise.all(
       commands.map(async (command): Promise<ImportState> => {
-        const [found, erased] = await Promise.all([
+        const [found, erased, edited] = await Promise.all([
           loadSummaries(tx, space, idsReadBy(command)),
           command.includeErased ? [] : loadErased(tx, space, command.workspace),
+          isExport(command.source)
+            ? loadEdited(tx, space, command.workspace, [...importedIds(command), ...targetsIn(command)])
+            : [],
         ]);
         const here = found.filter(({ workspace }) => workspace === command.workspace);
-        return { summaries: new Map(here.map((summary) => [summary.id, summary])), erased: new Set(erased) };
+        return {
+          summaries: new Map(here.map((summary) => [summary.id, summary])),
+          erased: new Set(erased),
+          edited: new Map(edited.map((record) => [record.id, record])),
+        };
       }),
     ),
   decide: decideImport,
@@ -73,6 +87,10 @@ function idsNamedBy({ id, parentId, fields }: SaveRecord): string[] {
   const values = Object.values(fields).flat();
   const targets = values.flatMap((value) => (typeof value === "object" ? value.ref : []));
   return [...new Set([id, ...(parentId ? [parentId] : []), ...targets])];
+}
+
+function targetsIn({ workspace, records }: ImportRecords): Set<string> {
+  return new Set(records.flatMap((record) => linksOf(workspace, record).map(({ id }) => id)));
 }
 
 function byId(summaries: readonly RecordSummary[]): Map<string, RecordSummary[]> {

@@ -7,6 +7,7 @@ import type { QueriesEvent, RecordVersion, StoredRecord } from "../events.ts";
 import { addressOf, referenceText, renamed } from "../model/links.ts";
 import { ERASED_VERSION } from "../model/tombstone.ts";
 import { deleted, normalised, type RecordSummary, type Renaming, saved } from "./changes.ts";
+import { isExport, withEditsNoted } from "./edits.ts";
 import { ambiguous, notFound } from "./refusals.ts";
 
 type GivenValue = string | { ref: string };
@@ -59,7 +60,9 @@ export function decideSave(
 
   const version = (last?.version ?? 0) + 1;
   const names = new Map([[addressOf(workspace, id), record.name]]);
-  const own = { workspace, version, source: current?.source, record: { ...record, updated: now } };
+  const source = current?.source ?? (isExport(last?.source) ? (last?.source as string) : undefined);
+  const noted = isExport(source) ? withEditsNoted(current?.record, record) : record;
+  const own = { workspace, version, source, record: { ...noted, updated: now } };
   const renames = last !== undefined && last.name !== record.name;
   return {
     events: [saved(renamed(own, names) ?? own)],
@@ -68,7 +71,6 @@ export function decideSave(
       version,
       outcome: current ? "updated" : "added",
       renames,
-      ...importWarning(current?.source),
     },
   };
 }
@@ -84,8 +86,8 @@ export function decideDelete(
   return (
     versionConflict(version, command) ??
     ownedByFile(found) ?? {
-      events: [deleted(found)],
-      result: { id, workspace, version, outcome: "deleted", ...importWarning(found.source) },
+      events: [deleted(found, isExport(found.source))],
+      result: { id, workspace, version, outcome: "deleted" },
     }
   );
 }
@@ -143,13 +145,6 @@ function ownedByFile({
     "record_imported",
     `This record is ${origin} "${workspace}", and the next import would undo a change. Edit the file, or save a record of your own that refers to this one.`,
   );
-}
-
-/** An export is often imported only once, to move to Shoal, so its records can be changed. */
-function importWarning(source: string | null | undefined): { warnings?: string[] } {
-  return source === "tana" || source === "memory-jsonl"
-    ? { warnings: [`It was imported from ${source}. Importing that export again would undo this change.`] }
-    : {};
 }
 
 /** The one that is named, else the record's own, else its parent's. */

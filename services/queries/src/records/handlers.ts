@@ -9,7 +9,8 @@ import type { QueriesEvent } from "../events.ts";
 import { type Author, partitionOf } from "../model/authors.ts";
 import type { References } from "../references/references.ts";
 import type { Renaming } from "./changes.ts";
-import { deleteRecord, eraseRecord, importRecords, saveRecord } from "./commands.ts";
+import { deleteRecord, eraseRecord, saveRecord } from "./commands.ts";
+import { importInBulk } from "./import.ts";
 import { listDigests } from "./queries.ts";
 import { screenImport, screenSave } from "./screen.ts";
 
@@ -42,10 +43,7 @@ export function recordHandlers(
       listDigests(store.database.adHocFor(call), partitionOf(call.space, call.caller.person), input),
     async record_import(input, call) {
       const masker = new Masker();
-      const counts = await onceFollowed(
-        call,
-        store.execute(importRecords, own(call, screenImport(input, masker)), call),
-      );
+      const counts = await onceFollowed(call, importInBulk(store, screenImport(input, masker), call));
       return { ...counts, ...maskedCount(masker) };
     },
   };

@@ -1,19 +1,22 @@
 import type { Reply, Request } from "@shoal/contracts/queries/operations";
 import { type Db, statement } from "@shoal/event-store";
 import { sql } from "drizzle-orm";
-import type { RecordVersion } from "../events.ts";
+import type { RecordVersion, StoredRecord } from "../events.ts";
 import { records, STILL_CURRENT, shapes } from "../model/tables.ts";
 import { recordIn, type StoredRow } from "../model/view.ts";
+import { events } from "../schema.ts";
 import type { RecordSummary } from "./changes.ts";
 
 const DIGESTS_PER_PAGE = 4000;
 
 const lastVersions = statement<[space: string, ids: readonly string[]]>(
   (space, ids) => sql`
-    select distinct on (id, workspace) workspace, id, name, version, created, source, digest, parent_id as "parentId",
+    select *, (select data -> 'byHand' from ${events}
+      where deleted and space = split_part(${space}, '/', 1) and position = until and type = 'RecordDeleted') as "deletedByHand"
+    from (select distinct on (id, workspace) workspace, id, name, version, created, source, digest, until, parent_id as "parentId",
       case when source like 'markdown%' then content -> 'formerIds' end as "formerIds",
       until < ${STILL_CURRENT} as deleted, (select kind from ${shapes} where id = shape) as kind
-    from ${records} where id = any(${ids}) and space = ${space} order by id, workspace, until desc`,
+    from ${records} where id = any(${ids}) and space = ${space} order by id, workspace, until desc) last`,
 );
 
 /** The last version of each of these ids in every workspace, deleted or not. */
@@ -55,6 +58,22 @@ export async function loadCurrent(db: Db, space: string, ids: readonly string[])
     source: source ?? undefined,
     record: recordIn(row),
   }));
+}
+
+/** Those of these records that were changed by hand since an export brought them. */
+export async function loadEdited(
+  db: Db,
+  space: string,
+  workspace: string,
+  ids: readonly string[],
+): Promise<StoredRecord[]> {
+  const rows = await db
+    .execute<StoredRow>(sql`
+      select content, description from ${records}
+      where id = any(${sql.param(ids)}) and space = ${space} and until = ${STILL_CURRENT} and workspace = ${workspace}
+        and digest is null and content -> 'edited' is not null`)
+    .execute();
+  return rows.map(recordIn);
 }
 
 export async function listDigests(
