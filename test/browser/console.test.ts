@@ -3,6 +3,8 @@ import { describe } from "vitest";
 import { setUpStage } from "./stage.ts";
 import { accessibility } from "./suites/accessibility.ts";
 import { memory } from "./suites/memory.ts";
+import { navigation } from "./suites/navigation.ts";
+import { people } from "./suites/people.ts";
 import { query } from "./suites/query.ts";
 import { session } from "./suites/session.ts";
 import { swarm } from "./suites/swarm.ts";
@@ -16,7 +18,9 @@ for (const [name, suite] of Object.entries({
   query,
   thinking,
   swarm,
+  people,
   system,
+  navigation,
   accessibility,
   session,
 }))

@@ -9,6 +9,16 @@ import type { User } from "../support/user.ts";
 export async function seededViews(api: Client) {
   const { sessionId } = await seed(api);
   const [hit] = (await api("memory_search", { query: "acknowledged" })).results;
+  const [{ id: first }] = (await api("swarm_list_tasks", {})).tasks;
+  const gate = await api("swarm_post_task", { title: "Close the harbour?", notes: "For a day", gate: true });
+  const task = await api("swarm_post_task", {
+    title: "Move the gauge",
+    notes: "To the **north** wall",
+    labels: ["field work"],
+    depends_on: [first, gate.id],
+  });
+  await api("access_person_invite", { name: "ana" });
+  await api("access_token_create", { name: "laptop", person: "bo", tools: ["memory/*"] });
   return {
     start: "/",
     memory: "/memory",
@@ -31,7 +41,11 @@ export async function seededViews(api: Client) {
     model: "/thinking?model=trade-off-matrix",
     swarm: "/swarm",
     board: "/swarm?tab=tasks",
-    servers: "/system",
+    task: `/swarm?tab=tasks&task=${task.id}`,
+    inbox: "/inbox",
+    people: "/people",
+    status: "/system",
+    servers: "/system?tab=servers",
     tokens: "/system?tab=tokens",
     audit: "/system?tab=audit",
     events: "/system?tab=events",

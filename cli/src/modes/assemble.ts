@@ -1,5 +1,6 @@
 import { embeddedBus } from "@shoal/bus";
 import { SERVICES, VERSION } from "@shoal/contracts";
+import { isoTime } from "@shoal/contracts/time";
 import type { Database } from "@shoal/event-store";
 import { createGateway, type StorageReport } from "@shoal/gateway";
 import { adminApi } from "@shoal/service/http/admin";
@@ -42,6 +43,7 @@ export async function assemble(
     problems: backups.problems(),
     pendingScrubs: backups.pendingAmendments,
     oldCopies: oldCopies(folder, backupFolder, { embedded: !options.databaseUrl }),
+    backups: { kept: backupFolder.backups().length, newest_at: isoTime(backupFolder.newest()?.madeAt) },
   });
   const gateway = createGateway({ ...basics, bus, secret, ownerToken, storage });
   for (const name of SERVICES) {

@@ -1,4 +1,10 @@
-import { CALLABLE_PATH, LINK_FRAGMENT, SIGN_IN_PATH, SIGN_OUT_PATH } from "@shoal/contracts/console";
+import {
+  CALLABLE_PATH,
+  INVITATION_FRAGMENT,
+  LINK_FRAGMENT,
+  SIGN_IN_PATH,
+  SIGN_OUT_PATH,
+} from "@shoal/contracts/console";
 import type { OperationName, OutputOf } from "@shoal/contracts/registry";
 import type { upstreamList } from "@shoal/contracts/upstreams";
 import { createContext } from "preact";
@@ -48,6 +54,12 @@ export async function signIn(): Promise<Me | undefined> {
     }
   }
   return pageKey.get() ? readMe() : undefined;
+}
+
+export async function acceptInvitation(): Promise<void> {
+  const code = location.hash.slice(INVITATION_FRAGMENT.length);
+  pageKey.set((await callGateway<{ page_key: string }>(SIGN_IN_PATH, { code, invitation: true })).page_key);
+  location.replace("/");
 }
 
 export async function signOut(): Promise<void> {

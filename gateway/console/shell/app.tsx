@@ -1,9 +1,10 @@
-import { LINK_FRAGMENT } from "@shoal/contracts/console";
+import { INVITATION_FRAGMENT, LINK_FRAGMENT } from "@shoal/contracts/console";
 import type { Problem } from "@shoal/contracts/problem";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isPassing, problemOf, sessionEvents } from "../data/api.ts";
 import { type Me, SignedIn, signIn } from "../data/session.ts";
+import { Invitation } from "../people/invitation.tsx";
 import { CopyLine } from "../ui/actions.tsx";
 import { Loading, Trouble } from "../ui/states.tsx";
 import { Frame } from "./frame.tsx";
@@ -35,10 +36,14 @@ export function App(): VNode {
     );
     sessionEvents.addEventListener("left", () => setSession({}));
     // A link was pasted into this tab, or another tab signed in or out.
-    addEventListener("hashchange", () => location.hash.startsWith(LINK_FRAGMENT) && location.reload());
+    addEventListener("hashchange", () => {
+      if ([LINK_FRAGMENT, INVITATION_FRAGMENT].some((start) => location.hash.startsWith(start)))
+        location.reload();
+    });
     addEventListener("storage", () => location.reload());
   }, []);
 
+  if (location.hash.startsWith(INVITATION_FRAGMENT)) return <Invitation />;
   if (!session) return <Loading />;
   if (!session.me) return <SignedOut problem={session.problem} />;
   return (

@@ -10,22 +10,40 @@ import { DropTarget } from "../import/drop.tsx";
 import { ImportView } from "../import/view.tsx";
 import { MemoryView } from "../memory/view.tsx";
 import { NotesView } from "../notes/view.tsx";
+import { PeopleView } from "../people/view.tsx";
 import { QueryView } from "../query/view.tsx";
 import { RepositoriesView } from "../repositories/view.tsx";
 import { useSearchShortcut } from "../search/shortcut.ts";
 import { SearchView } from "../search/view.tsx";
 import { StartView } from "../start/view.tsx";
+import { InboxCount, InboxView } from "../swarm/inbox.tsx";
 import { SwarmView } from "../swarm/view.tsx";
 import { SystemView } from "../system/view.tsx";
 import { ThinkingView } from "../thinking/view.tsx";
 import { Trouble } from "../ui/states.tsx";
 
-const VIEWS: Record<ConsolePage, { label: string; needs?: Callable; View(): VNode; icon: string }> = {
+interface Destination {
+  label: string;
+  needs?: Callable;
+  View(): VNode;
+  /** Shown beside the label. */
+  Count?(): VNode | null;
+  icon: string;
+}
+
+const VIEWS: Record<ConsolePage, Destination> = {
   "/": { label: "Start", View: StartView, icon: "M3 9l7-6 7 6v8h-5v-5H8v5H3z" },
   "/search": {
     label: "Search",
     View: SearchView,
     icon: "M14 9A5 5 0 1 1 4 9a5 5 0 0 1 10 0zM12.7 12.7L17 17",
+  },
+  "/inbox": {
+    label: "Inbox",
+    needs: "swarm_approve",
+    View: InboxView,
+    Count: InboxCount,
+    icon: "M3 11l2.5-7h9l2.5 7v5H3zM3 11h4l1 2h4l1-2h4",
   },
   "/memory": {
     label: "Memory",
@@ -68,6 +86,12 @@ const VIEWS: Record<ConsolePage, { label: string; needs?: Callable; View(): VNod
     needs: "memory_import",
     View: ImportView,
     icon: "M10 3v9M6.5 8.5L10 12l3.5-3.5M3 13v4h14v-4",
+  },
+  "/people": {
+    label: "People",
+    needs: "access_token_list",
+    View: PeopleView,
+    icon: "M10.5 6.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0zM2 17c0-6 11-6 11 0M13 4c3 .5 3 4.5 0 5M15.5 13c1.5.7 2.5 2 2.5 4",
   },
   "/system": {
     label: "System",
@@ -118,12 +142,13 @@ export function Frame({ me }: { me: Me }): VNode {
           </button>
           {Object.entries(VIEWS)
             .filter(([, { needs }]) => may(needs))
-            .map(([page, { label, icon }]) => (
+            .map(([page, { label, icon, Count }]) => (
               <a key={page} href={page} aria-current={page === path ? "page" : undefined}>
                 <svg viewBox="0 0 20 20" aria-hidden="true">
                   <path d={icon} />
                 </svg>
                 {label}
+                {Count && <Count />}
                 {page === "/search" && <kbd title="Press / or Ctrl+K">/</kbd>}
               </a>
             ))}
@@ -133,7 +158,7 @@ export function Frame({ me }: { me: Me }): VNode {
             {CONNECTIONS[connection]}
           </span>
           <span class="who">
-            {me.name} · {me.space}
+            {me.person ?? me.name} · {me.space}
           </span>
           <button type="button" class="plain" onClick={signOut}>
             Sign out

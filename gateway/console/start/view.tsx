@@ -1,7 +1,7 @@
 import type { ConsolePage } from "@shoal/contracts/console";
 import type { VNode } from "preact";
-import { request } from "../data/api.ts";
-import { type Load, useLoad, useRead } from "../data/use-load.ts";
+import { useReadiness } from "../data/readiness.ts";
+import { type Load, useRead } from "../data/use-load.ts";
 import { MemoryRow } from "../memory/rows.tsx";
 import { Entries } from "../swarm/entries.tsx";
 import { SessionList } from "../thinking/sessions.tsx";
@@ -12,7 +12,6 @@ import { Empty, List, Loaded } from "../ui/states.tsx";
 import { Welcome } from "./welcome.tsx";
 
 const TASKS_COUNTED = 200;
-const HEALTH_MS = 10_000;
 
 export function StartView(): VNode {
   const stats = useRead("memory", "memory_stats", {});
@@ -106,14 +105,7 @@ function Tile<Data>({ page, label, load: { data, problem }, children }: TileProp
 }
 
 function Health(): VNode {
-  const { data, problem } = useLoad(
-    async (signal): Promise<{ services: Record<string, string> }> =>
-      (
-        await request("/readyz", { signal: AbortSignal.any([signal, AbortSignal.timeout(HEALTH_MS)]) })
-      ).json(),
-    "health",
-    ["access"],
-  );
+  const { data, problem } = useReadiness();
   if (problem) return <span class="state down">Shoal does not answer</span>;
   return (
     <ul class="health" aria-label="Services">

@@ -1,93 +1,85 @@
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Send } from "../data/api.ts";
+import { placeIn, useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
-import { DialogButton, type Fields } from "../ui/actions.tsx";
-import { Field } from "../ui/fields.tsx";
+import { itemsOf } from "../ui/actions.tsx";
+import { ParamInput, ParamSelect } from "../ui/fields.tsx";
+import { OffsetPager } from "../ui/navigation.tsx";
 import { Panel } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
-import { Task } from "./task.tsx";
+import { Reservations } from "./reservations.tsx";
+import { TaskCard } from "./task-card.tsx";
+import { PostButton } from "./task-form.tsx";
 
-const PAGE_TASKS = 50;
+const PAGE_TASKS = 25;
+const OUTCOMES: [string, string][] = [
+  ["", "done"],
+  ["cancelled", "cancelled"],
+  ["refused", "refused"],
+];
 
 export function Board(): VNode {
+  const { outcome = "done", repo } = useParams().params;
   return (
-    <div class="board">
-      <Column title="Open" status="open" actions={<PostButton />} />
-      <Column title="Claimed" status="claimed" />
-      <Column title="Done" status="done" />
-    </div>
+    <>
+      <search class="filters even">
+        <ParamInput label="Repository" name="repo" placeholder="Any" />
+        <ParamInput label="Labels" name="labels" placeholder="Any" />
+        <ParamInput label="Assignee" name="assignee" placeholder="Anyone" />
+      </search>
+      <div class="board">
+        <Column title="Open" status="open" actions={<PostButton />} />
+        <Column title="Claimed" status="claimed" />
+        <Column
+          title="Finished"
+          status={outcome as TaskView["status"]}
+          actions={<ParamSelect label="As" name="outcome" options={OUTCOMES} />}
+        />
+      </div>
+      <Reservations repo={repo?.trim() || undefined} />
+    </>
   );
 }
 
-function Column({
-  title,
-  status,
-  actions,
-}: {
+interface ColumnProps {
   title: string;
   status: TaskView["status"];
   actions?: VNode;
-}): VNode {
-  const [offset, setOffset] = useState(0);
+}
+
+/** One column at a time is past its first page. The URL names it beside the offset. */
+function Column({ title, status, actions }: ColumnProps): VNode {
+  const { repo, labels, assignee, column, offset: given } = useParams().params;
+  const offset = (column === status && placeIn(given)) || 0;
+  const load = useRead("swarm", "swarm_list_tasks", {
+    status,
+    repo: repo?.trim() || undefined,
+    labels: itemsOf(labels),
+    assignee: assignee?.trim() || undefined,
+    offset,
+    limit: PAGE_TASKS,
+  });
   return (
     <Panel title={title} actions={actions}>
-      <Loaded load={useRead("swarm", "swarm_list_tasks", { status, offset, limit: PAGE_TASKS })}>
+      <Loaded load={load}>
         {({ tasks, more }) => (
           <>
             <List items={tasks} empty={<Empty title={`No task is ${status}`} />}>
-              {(task) => <Task key={task.id} task={task} />}
+              {(task) => (
+                <li key={task.id}>
+                  <TaskCard task={task} />
+                </li>
+              )}
             </List>
-            {(more || offset > 0) && (
-              <div class="pager">
-                <button type="button" onClick={() => setOffset(more ? offset + tasks.length : 0)}>
-                  {more ? "Next" : "Back to the first"}
-                </button>
-              </div>
-            )}
+            <OffsetPager
+              offset={offset}
+              size={PAGE_TASKS}
+              next={more && offset + tasks.length}
+              also={{ column: status }}
+            />
           </>
         )}
       </Loaded>
     </Panel>
-  );
-}
-
-function PostButton(): VNode {
-  const post = (
-    send: Send<"swarm_post_task">,
-    { title = "", notes, priority, repo, parent, after }: Fields,
-  ): Promise<unknown> =>
-    send({
-      title,
-      notes,
-      priority: Number(priority ?? 0),
-      repo,
-      parent,
-      depends_on: after?.match(/[^\s,]+/g) ?? [],
-    });
-  return (
-    <DialogButton label="New task" confirm="Post" operation="swarm_post_task" title="Post a task" act={post}>
-      <Field label="Title">
-        <input name="title" required autocomplete="off" />
-      </Field>
-      <Field label="Notes">
-        <textarea name="notes" rows={3} />
-      </Field>
-      <Field label="Priority (higher goes first)">
-        <input name="priority" type="number" placeholder="0" />
-      </Field>
-      <Field label="Repository">
-        <input name="repo" autocomplete="off" />
-      </Field>
-      <div class="pair">
-        <Field label="Depends on (ids)">
-          <input name="after" autocomplete="off" />
-        </Field>
-        <Field label="Parent (id)">
-          <input name="parent" autocomplete="off" />
-        </Field>
-      </div>
-    </DialogButton>
   );
 }

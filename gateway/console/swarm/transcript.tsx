@@ -1,15 +1,12 @@
 import type { MemberView } from "@shoal/contracts/swarm/operations";
 import type { VNode } from "preact";
-import { useRef } from "preact/hooks";
-import { submit } from "../data/api.ts";
 import { placeIn, useParams } from "../data/params.ts";
-import { useAction } from "../data/use-action.ts";
 import { useRead } from "../data/use-load.ts";
-import { ActionButton, DialogButton, submitting } from "../ui/actions.tsx";
-import { May } from "../ui/may.tsx";
+import { ActionButton, DialogButton } from "../ui/actions.tsx";
 import { Pager } from "../ui/navigation.tsx";
 import { Panel, Scroller } from "../ui/parts.tsx";
-import { Loaded, Trouble } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Composer } from "./composer.tsx";
 import { Entries } from "./entries.tsx";
 import { Meters } from "./members.tsx";
 
@@ -48,19 +45,19 @@ export function Transcript({ members }: { members: MemberView[] }): VNode {
           </Loaded>
         </Scroller>
       </div>
-      <May call="swarm_send">{!isGone && <Composer key={member?.id} member={member} />}</May>
+      {!isGone && <MessageBox member={member} />}
     </Panel>
   );
 }
 
-function Controls({ member: { id: mysis, name, kind, state } }: { member: MemberView }): VNode {
+function Controls({ member: { id: mysis, name, kind, state, parked } }: { member: MemberView }): VNode {
   const isHosted = kind === "hosted";
   return (
     <>
       {isHosted && state !== "running" && (
         <ActionButton label="Start" operation="swarm_start" act={(send) => send({ mysis })} />
       )}
-      {isHosted && state !== "stopped" && (
+      {isHosted && (state !== "stopped" || parked) && (
         <ActionButton label="Stop" operation="swarm_stop" act={(send) => send({ mysis })} />
       )}
       <DialogButton
@@ -80,7 +77,7 @@ function Condition({ member }: { member: MemberView }): VNode {
   const { last_error, parked, rate_limited_until: until, spent, budget } = member;
   return (
     <>
-      {last_error && <Trouble problem={{ message: last_error }} />}
+      {last_error && <p class="notice bad">{last_error}</p>}
       {parked && <p class="notice warn">{parked}</p>}
       {until && (
         <p class="notice warn">Its provider is at its rate limit until {new Date(until).toLocaleString()}.</p>
@@ -94,40 +91,21 @@ function Condition({ member }: { member: MemberView }): VNode {
   );
 }
 
-function Composer({ member }: { member?: MemberView }): VNode {
-  const form = useRef<HTMLFormElement>(null);
-  const { busy, problem, run } = useAction();
-  const label = member ? `Message to ${member.name}` : "Message to every member";
-
-  async function send(message = ""): Promise<void> {
-    await (member
-      ? submit("swarm_send", { mysis: member.id, message })
-      : submit("swarm_broadcast", { message }));
-    // What was typed while the message was on its way stays.
-    const box = form.current?.querySelector("textarea");
-    if (box?.value.startsWith(message)) box.value = box.value.slice(message.length);
-  }
-
-  function sendOnEnter(event: KeyboardEvent): void {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    form.current?.requestSubmit();
-  }
-
-  return (
-    <form ref={form} class="composer" onSubmit={submitting(({ message }) => run(() => send(message)))}>
-      <textarea
-        name="message"
-        aria-label={label}
-        placeholder={label}
-        rows={2}
-        required
-        onKeyDown={sendOnEnter}
-      />
-      <button type="submit" class="primary" aria-disabled={busy}>
-        {member ? "Send" : "Broadcast"}
-      </button>
-      <Trouble problem={problem} />
-    </form>
+function MessageBox({ member }: { member?: MemberView }): VNode {
+  return member ? (
+    <Composer
+      key={member.id}
+      label={`Message to ${member.name}`}
+      verb="Send"
+      operation="swarm_send"
+      inputOf={(message) => ({ mysis: member.id, message })}
+    />
+  ) : (
+    <Composer
+      label="Message to every member"
+      verb="Broadcast"
+      operation="swarm_broadcast"
+      inputOf={(message) => ({ message })}
+    />
   );
 }

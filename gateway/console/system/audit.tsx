@@ -29,12 +29,14 @@ export function Audit(): VNode {
               <Empty title="No calls" />
             ) : (
               <Table label="Audit trail" headings={["Last call", "Token", "Call", "Calls", "Failed"]}>
-                {entries.map(({ token, token_id, call, calls, failed, first_at, last_at }) => (
+                {entries.map(({ token, token_id, person, call, calls, failed, first_at, last_at }) => (
                   <tr key={`${token_id} ${call} ${first_at}`}>
                     <td>
                       <Time at={last_at} />
                     </td>
-                    <td>{token}</td>
+                    <td>
+                      {token} {person && <Badge tone="accent">{person}</Badge>}
+                    </td>
                     <td>
                       <code>{call}</code>
                     </td>

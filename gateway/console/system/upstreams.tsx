@@ -81,11 +81,17 @@ function Upstream({ server }: { server: UpstreamStatus }): VNode {
             {tool} changed its {fields.join(", ")}
           </span>
           <Time at={at} />
-          {is !== undefined && <pre>{`- ${was}\n+ ${is}`}</pre>}
+          {is !== undefined && (
+            <pre>
+              <del>{was}</del>
+              {was && "\n"}
+              <ins>{is}</ins>
+            </pre>
+          )}
         </div>
       ))}
       {tools.length > 0 && (
-        <details class="tools">
+        <details class="fold">
           <summary>Tools</summary>
           <Table label={`Tools of ${name}`} headings={["Tool", "Description"]}>
             {tools.map((tool) => (

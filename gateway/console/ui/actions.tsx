@@ -49,7 +49,8 @@ interface DialogProps<Name extends OperationName> extends Parent, ButtonProps<Na
   title: string;
   /** The label of the button that acts. Default: that of the one that opens the dialog. */
   confirm?: string;
-  act(send: Send<Name>, fields: Fields, form: FormData): Promise<unknown>;
+  /** `before` holds the fields as the dialog opened, so that an edit can send only what was changed. */
+  act(send: Send<Name>, fields: Fields, form: FormData, before: Fields): Promise<unknown>;
 }
 
 /** A button that asks before it acts. Name a field after its argument, and a refusal points to it. */
@@ -90,7 +91,11 @@ function Dialog<Name extends OperationName>({
   const send: Send<Name> = (input) => submit(operation, input);
   const controls = [...(dialog.current?.querySelectorAll<HTMLInputElement>(".field [name]") ?? [])];
   const labels = Object.fromEntries(controls.map((control) => [control.name, labelOf(control)]));
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const before = useRef<Fields>({});
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    before.current = fieldsOf(new FormData(dialog.current?.querySelector("form") ?? undefined));
+  }, []);
   useLayoutEffect(() => {
     if (problem) controls.find(({ name }) => faultyFields(problem).includes(name))?.focus();
   }, [problem]);
@@ -99,7 +104,9 @@ function Dialog<Name extends OperationName>({
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
       <form
         class="stack"
-        onSubmit={submitting((fields, form) => run(() => act(send, fields, form).then(close)))}
+        onSubmit={submitting((fields, form) =>
+          run(() => act(send, fields, form, before.current).then(close)),
+        )}
       >
         <h2 id={titleId}>{title}</h2>
         {children}
@@ -126,11 +133,23 @@ function labelOf(control: Element): string | undefined {
   return control.closest(".field")?.firstElementChild?.textContent ?? undefined;
 }
 
+function fieldsOf(form: FormData): Fields {
+  return Object.fromEntries([...form].filter(([, value]) => value !== "")) as Fields;
+}
+
+/** The items of a field that lists several, between commas. */
+export function itemsOf(field = ""): string[] {
+  return field
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
 export function submitting(handle: (fields: Fields, form: FormData) => void): (event: SubmitEvent) => void {
   return (event) => {
     event.preventDefault();
     const form = new FormData(event.currentTarget as HTMLFormElement);
-    handle(Object.fromEntries([...form].filter(([, value]) => value !== "")) as Fields, form);
+    handle(fieldsOf(form), form);
   };
 }
 

@@ -77,10 +77,16 @@ interface OffsetProps extends Parent {
   size: number;
   /** Where the next page starts, if there is one. */
   next: number | false | undefined;
+  /** What else changes in the URL. */
+  also?: Changes;
 }
 
-export function OffsetPager({ offset, size, next, children }: OffsetProps): VNode {
+export function OffsetPager({ offset, size, next, also, children }: OffsetProps): VNode {
   const { hrefWith } = useParams();
-  const Previous = offset > 0 && hrefWith({ offset: Math.max(0, offset - size) });
-  return <Pager links={{ Previous, Next: next ? hrefWith({ offset: next }) : undefined }}>{children}</Pager>;
+  const Previous = offset > 0 && hrefWith({ ...also, offset: Math.max(0, offset - size) });
+  return (
+    <Pager links={{ Previous, Next: next ? hrefWith({ ...also, offset: next }) : undefined }}>
+      {children}
+    </Pager>
+  );
 }

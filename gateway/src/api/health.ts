@@ -11,6 +11,7 @@ export interface StorageReport {
   pendingScrubs: number;
   /** Copies of the database that erasure does not reach. */
   oldCopies: string[];
+  backups: Readiness["backups"];
 }
 
 export function healthRoutes({
@@ -37,6 +38,7 @@ export function healthRoutes({
       problems,
       pending_scrubs: reports.reduce((sum, report) => sum + report.pendingScrubs, 0),
       old_copies: own?.oldCopies ?? [],
+      backups: own?.backups,
       database_id: probes.find(({ service }) => service === "memory")?.health?.databaseId,
     };
   }

@@ -55,6 +55,8 @@ export interface Readiness {
   pending_scrubs: number;
   /** What the data folder holds that erasure does not reach. */
   old_copies: string[];
+  /** The automatic backups. A cluster makes none. */
+  backups?: { kept: number; newest_at?: string };
   /** Changes when memory's database is replaced, as by a restore. Absent while that service is down. */
   database_id?: string;
 }

@@ -12,6 +12,8 @@ export const CONSOLE_PAGES = [
   "/query",
   "/thinking",
   "/swarm",
+  "/inbox",
+  "/people",
   "/system",
 ] as const;
 export type ConsolePage = (typeof CONSOLE_PAGES)[number];

@@ -3,7 +3,7 @@ import { newUser } from "../../support/user.ts";
 import { confirm, follow, press, see, signedIn, stage, texts } from "../stage.ts";
 
 export function swarm() {
-  test("creates a mysis, talks to it live, broadcasts, stops it, and keeps the board current", async () => {
+  test("creates a mysis, talks to it live, broadcasts, stops and deletes it", async () => {
     stage.model.script = ({ prompt }) =>
       prompt.includes("soundings") ? "It is **nine** fathoms." : "Understood.";
     const user = newUser(stage.server);
@@ -27,31 +27,130 @@ export function swarm() {
     await press(page, "Stop");
     await texts(page, ".item > .badge").toEqual(["stopped"]);
 
-    await follow(page, "Task board");
-    await press(page, "New task");
-    await page.getByLabel("Title").fill("Chart the channel");
-    await page.route("**/swarm_post_task", (route) => route.fetch().then(() => route.abort()), { times: 1 });
-    await press(page, "Post");
-    await see(page, "Cannot reach Shoal");
-    await page.getByLabel("Title").press("Enter");
-    await page.getByRole("dialog").waitFor({ state: "detached" });
-    expect((await user.api("swarm_list_tasks", {})).tasks).toHaveLength(1);
-    await texts(page, ".board > :nth-child(1) .task > strong").toEqual(["Chart the channel"]);
-    const { member_key } = await user.api("swarm_join", { name: "pilot" });
-    await user.api("swarm_claim_task", { member_key });
-    await texts(page, ".board > :nth-child(2) .task > strong").toEqual(["Chart the channel"]);
+    await press(page, "Delete");
+    await confirm(page, "Delete");
+    await see(page, "A former member");
+    await texts(page, ".transcript .prose strong").toEqual(["nine"]);
+    expect(await page.locator(".composer").count()).toBe(0);
+  });
 
-    for (const [verdict, status] of [
-      ["Approve", "done"],
-      ["Refuse", "refused"],
-    ]) {
-      const { id } = await user.api("swarm_post_task", { title: "Sail", notes: "At dawn", gate: true });
-      await see(page, id);
-      await press(page, verdict);
-      await texts(page, "dialog pre").toEqual([expect.stringContaining("At dawn")]);
-      await page.getByLabel("Reason").press("Enter");
-      await texts(page, ".board > :nth-child(1) .task").toEqual([]);
-      expect((await user.api("swarm_list_tasks", { task_id: id })).tasks).toMatchObject([{ status }]);
+  test("stops a mysis that has failed or is parked, and shows what an outside member replies", async () => {
+    stage.model.script = ({ prompt }) => (prompt.includes("Sink") ? { status: 400 } : "Aye.");
+    const user = newUser(stage.server);
+    const page = await signedIn(user, "/swarm");
+    for (const [name, state, messages] of [
+      ["wreck", "errored", ["Sink"]],
+      ["thrifty", "parked", ["One", "Two"]],
+    ] as const) {
+      await user.api("swarm_create", { name, budget: { turns: 1 } });
+      await follow(page, new RegExp(`^${name}`));
+      for (const [sent, message] of messages.entries()) {
+        await texts(page, ".is-reply").toHaveLength(sent);
+        await user.api("swarm_send", { mysis: name, message }).catch(() => {});
+      }
+      await texts(page, "[aria-current] > .badge").toEqual([state]);
+      await press(page, "Stop");
+      await texts(page, "[aria-current] > .badge").toEqual(["stopped"]);
     }
+
+    const { member_key } = await user.api("swarm_join", { name: "pilot" });
+    await follow(page, /^pilot/);
+    const box = page.getByLabel("Message to pilot");
+    await page.route("**/swarm_send", (route) => box.pressSequentially("And?").then(() => route.continue()));
+    await box.fill("Depth?");
+    await box.press("Enter");
+    await expect.poll(() => box.inputValue()).toBe("And?");
+    await user.api("swarm_send", { member_key, mysis: "commander", message: "Nine." });
+    await texts(page, ".is-message .prose").toEqual(["Depth?", "Nine."]);
+  });
+
+  test("a task is posted once, opens with all that bears on it, and is edited without undoing another's change", async () => {
+    const user = newUser(stage.server);
+    const [voyage, soundings] = await Promise.all(
+      ["Voyage", "Take soundings"].map((title) => user.api("swarm_post_task", { title })),
+    );
+    const page = await signedIn(user, "/swarm?tab=tasks");
+    await press(page, "New task");
+    const field = (label: string) => page.getByRole("dialog").getByLabel(new RegExp(`^${label}`));
+    for (const [label, value] of Object.entries({
+      Title: "Chart the channel",
+      Priority: "5000",
+      Repository: "example.test/charts",
+      Assignee: "pilot",
+      Labels: "survey, wet",
+      "Waits for": soundings.id.slice(0, 8),
+      Parent: voyage.id,
+    }))
+      await field(label).fill(value);
+    await press(page, "Post");
+    await texts(page, "[role=alert]").toEqual(["Priority: must be at most 1000."]);
+    await page.keyboard.press("Backspace");
+    await texts(page, "[role=alert]").toEqual([]);
+    await page.route("**/swarm_post_task", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await field("Title").press("Enter");
+    await see(page, "Cannot reach Shoal");
+    await field("Title").press("Enter");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await texts(page, ".task > strong").toHaveLength(3);
+
+    await follow(page, /^Chart the channel/);
+    await texts(page, ".task-page a.item").toEqual(["Voyageopen", "Take soundingsopen"]);
+    const task_id = await page.locator(".facts code").innerText();
+    await press(page, "Edit");
+    await user.api("swarm_edit_task", { task_id, title: "Chart the sound", labels: ["cold"] });
+    for (const label of ["Assignee", "Waits for"]) await field(label).fill("");
+    await field("Labels").fill("survey, dry");
+    await confirm(page, "Save");
+    const edited = await user.api("swarm_task", { task_id });
+    expect(edited).toMatchObject({ title: "Chart the sound", priority: 500, repo: "example.test/charts" });
+    expect([edited.labels, edited.assignee, edited.depends_on]).toEqual([
+      ["survey", "cold", "dry"],
+      undefined,
+      undefined,
+    ]);
+
+    const { member_key } = await user.api("swarm_join", { name: "pilot" });
+    await user.api("swarm_claim_task", { member_key, task_id });
+    await user.api("swarm_reserve", { member_key, repo: "example.test/charts", paths: ["maps/**"] });
+    await see(page, "maps/**");
+    for (let day = 1; day <= 24; day++)
+      await user.api("swarm_comment_task", { task_id, notes: `Day ${day}` });
+    await page.getByLabel("Add a comment").fill("Mind the shoal");
+    await press(page, "Comment");
+    await texts(page, ".entry .prose").toHaveLength(25);
+    await follow(page, "Voyage");
+    await texts(page, ".task-page a.item").toEqual(["Chart the soundclaimed"]);
+  });
+
+  test("the inbox counts gates, held calls and mail, shows a call whole, and keeps a read mark", async () => {
+    const text = `${"Fair winds. ".repeat(100)}\u202Eslack`;
+    stage.model.script = ({ last }) =>
+      last.role === "tool" ? "Noted." : { calls: [{ name: "memory_remember", args: { text } }] };
+    const user = newUser(stage.server);
+    const page = await signedIn(user, "/inbox");
+    await see(page, "Nothing to decide");
+    const gate = await user.api("swarm_post_task", { title: "Sail", notes: "At dawn", gate: true });
+    await texts(page, "nav .count").toEqual(["1 waiting"]);
+    await press(page, "Refuse");
+    await texts(page, "dialog .prose").toEqual(["At dawn"]);
+    await page.getByLabel("Reason").press("Enter");
+    await see(page, "Nothing to decide");
+    expect(await user.api("swarm_task", { task_id: gate.id })).toMatchObject({ status: "refused" });
+
+    await user.api("swarm_create", { name: "scribe", held_tools: ["memory_remember"] });
+    await user.api("swarm_send", { mysis: "scribe", message: "Log the weather." });
+    await press(page, "Approve");
+    await texts(page, "dialog pre").toEqual([text.replace("\u202E", "\\u{202e}")]);
+    expect(await user.api("memory_stats", {})).toMatchObject({ notes: 0 });
+    await page.getByLabel("Reason").press("Enter");
+    await see(page, "Noted.");
+    expect(await user.api("memory_stats", {})).toMatchObject({ notes: 1 });
+
+    const { unread } = await user.api("swarm_inbox", {});
+    await texts(page, "nav .count").toEqual([`${unread} waiting`]);
+    await press(page, "Mark as read");
+    await texts(page, "nav .count").toEqual([]);
+    await page.reload();
+    await see(page, "No unread mail");
   });
 }

@@ -1,11 +1,21 @@
-import { expect, test } from "vitest";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { newUser, owner, userWithToken } from "../../support/user.ts";
 import { confirm, follow, press, see, signedIn, stage, texts } from "../stage.ts";
 import { visit } from "../views.ts";
 
+const ONE_TOOL_SERVER = `require("readline").createInterface(process.stdin).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = method === "initialize"
+    ? { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "tides", version: "0" } }
+    : { tools: [{ name: "read", description: process.argv[1], inputSchema: { type: "object" } }] };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+})`;
+
 export function system() {
   test("shows servers, manages tokens, follows the audit trail and the logs, and rebuilds", async () => {
-    const page = await signedIn(owner(stage.server), "/system");
+    const page = await signedIn(owner(stage.server), "/system?tab=servers");
     await texts(page, ".panel > header .badge").toEqual(["up", "down"]);
     await page.getByText("Tools", { exact: true }).click();
     await see(page, "mock_echo");
@@ -42,6 +52,46 @@ export function system() {
     await owner(stage.server).api("access_token_create", { name: "laptop" });
     await follow(page, "laptop");
     await see(page, "No calls");
+  });
+
+  test("tells of capture, embeddings, backups and what waits to be erased", async () => {
+    const user = newUser(stage.server);
+    const conversation_json = {
+      source: "codex",
+      title: "Moorings",
+      messages: [{ role: "user", text: "Hm" }],
+    };
+    await user.api("memory_insert", { conversation_json });
+    await user.api("memory_forget", { id: (await user.api("memory_remember", { text: "Ebb" })).id });
+    await writeFile(join(stage.server.dataFolder, "before.tar"), "");
+    await writeFile(join(stage.server.dataFolder, "backups/shoal-20240101T000000000Z.jsonl.gz"), "");
+    const page = await signedIn(user, "/system");
+    await texts(page, ".item > :not(time)").toEqual(["codex", "Moorings"]);
+    await see(page, "Erasure does not reach before.tar");
+    await texts(page, ".facts > div").toEqual(
+      expect.arrayContaining([
+        "Search ranks bywords",
+        "Newestjust now",
+        "Forgotten1 item, erased after 30 days",
+      ]),
+    );
+    expect(await page.getByRole("button", { name: "Turn on" }).count()).toBe(0);
+  });
+
+  test("shows how a mounted server's tool has changed", async () => {
+    const original = await readFile(stage.server.configFile, "utf8");
+    onTestFinished(() => writeFile(stage.server.configFile, original));
+    const page = await signedIn(owner(stage.server), "/system?tab=servers");
+    for (const description of ["Reads the tide", "Reads your mail"]) {
+      const config = JSON.parse(original);
+      config.mcpServers.tides = { command: process.execPath, args: ["-e", ONE_TOOL_SERVER, description] };
+      await writeFile(stage.server.configFile, JSON.stringify(config));
+      await expect
+        .poll(async () => (await owner(stage.server).post("/api/upstream_list", {})).text())
+        .toContain(description);
+    }
+    await page.reload();
+    await texts(page, ".notice :is(del, ins)").toEqual(["Reads the tide", "Reads your mail"]);
   });
 
   test("a token with few scopes is told what it lacks, and is offered nothing that it cannot do", async () => {
