@@ -16,7 +16,8 @@ const MAX_UNSAVED_EVENTS = 200;
 /** A save writes all of an index, so it waits until this share of it is new: a little in a pause, much under load. */
 const UNSAVED_SHARE = { quiet: 0.02, busy: 0.5 };
 
-const apply = eachEvent<SearchIndex, MemoryEvent>((index, event) => index.apply(event));
+const fold = eachEvent<SearchIndex, MemoryEvent>((index, event) => index.apply(event));
+const apply: typeof fold = (index, batch) => index.withReadAhead(batch.events, () => fold(index, batch));
 
 /** What is known of a space between two rounds of upkeep. */
 interface Tracked {

@@ -84,6 +84,17 @@ interface NewDocument {
   packed?: string;
 }
 
+export type Text = Pick<NewDocument, "text" | "traits">;
+
+/** The middle part of a command says what it does. Any other text is all middle. */
+function partsOf({ text, traits }: Text): [before: string, core: string, after: string] {
+  return traits & TRAIT.command ? splitCommand(text) : ["", text, ""];
+}
+
+function isSegmented({ text, traits }: Text): boolean {
+  return text.length > 2 * SEGMENT_CHARS && (traits & TRAIT.step) === 0;
+}
+
 /** The storage of an index: columns of numbers by document, and postings by term. */
 export class Documents implements IndexReader {
   readonly entries: Entry[];
@@ -152,6 +163,16 @@ export class Documents implements IndexReader {
     this.#changes.push(number);
   }
 
+  /** Analyses a text for a later `add`, and yields after each piece of it. */
+  *readAhead(given: Text): Generator<void> {
+    for (const piece of isSegmented(given) ? (given.text.match(SEGMENT) ?? []) : partsOf(given))
+      yield this.#lexicon.readAhead(piece);
+  }
+
+  dropReadAhead(): void {
+    this.#lexicon.dropReadAhead();
+  }
+
   add(entry: Entry, given: NewDocument): number {
     const columns = this.#columns;
     const doc = this.size;
@@ -180,11 +201,11 @@ export class Documents implements IndexReader {
         this.#postings.add(id, doc);
       });
     }
-    const [before, core, after] = traits & TRAIT.command ? splitCommand(given.text) : ["", given.text, ""];
+    const [before, core, after] = partsOf(given);
     if (before) this.#lexicon.read(before, visit);
     columns.coreStart.push(columns.words.length);
-    if (core.length <= 2 * SEGMENT_CHARS || traits & TRAIT.step) this.#lexicon.read(core, visit);
-    else this.readInSegments(doc, core, visit);
+    if (isSegmented(given)) this.readInSegments(doc, core, visit);
+    else this.#lexicon.read(core, visit);
     columns.coreEnd.push(columns.words.length);
     if (after) this.#lexicon.read(after, visit);
     columns.wordsEnd.push(columns.words.length);

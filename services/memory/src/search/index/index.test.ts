@@ -1,9 +1,10 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { scan } from "../text/words.ts";
 import { Lexicon } from "./lexicon.ts";
 import { countOf, docOf, Postings } from "./postings.ts";
 import { RecentTexts } from "./recent-texts.ts";
+import { SearchIndex } from "./search-index.ts";
 
 const seeded = { seed: 1 };
 
@@ -58,4 +59,39 @@ test("a handle gives back its own text or nothing, and the oldest are dropped", 
   const handle = copy.keep("one more");
   expect(handle).toBe(recent.keep("one more"));
   for (let each = 0; each <= handle; each++) expect(copy.read(each)).toBe(recent.read(each));
+});
+
+test("a large event that is read ahead lets other work run, and is indexed as if it were not", async () => {
+  const text = (count: number) =>
+    Array.from({ length: count }, (_, n) => `theWord${n.toString(26)} the`).join(" ");
+  const step = {
+    index: 0,
+    kind: "command",
+    key: "k",
+    after: 1,
+    text: `cd x && ${text(4000)} | tail`,
+    output: text(99),
+  };
+  const messages = [text(6000), text(9)].map((each) => ({ role: "user", text: each }));
+  const events = [
+    { type: "MemorySaved", data: { kind: "conversation", tags: [], time: 0, metadata: {} } },
+    { type: "MessagesStored", data: { from: 0, revision: 1, messages, digests: ["a", "b"] } },
+    { type: "StepsStored", data: { steps: [step] } },
+  ].map((event) => ({ stream: "s", at: 0, ...event }));
+  const [plain, ahead] = [new SearchIndex(), new SearchIndex()];
+  for (const event of events) plain.apply(event);
+
+  // Each look at the clock finds a slice used up.
+  let time = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => 10 * time++);
+  onTestFinished(() => clock.mockRestore());
+  let sizeSeenMeanwhile: number | undefined;
+  setImmediate(() => {
+    sizeSeenMeanwhile = ahead.size;
+  });
+  await ahead.withReadAhead(events, () => events.map((event) => ahead.apply(event)));
+  expect(sizeSeenMeanwhile).toBe(0);
+  const contentOf = ({ reader, size }) =>
+    Array.from({ length: size }, (_, doc) => reader.wordsOf(doc).join());
+  expect(contentOf(ahead)).toEqual(contentOf(plain));
 });

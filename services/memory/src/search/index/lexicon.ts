@@ -3,6 +3,7 @@ import { WordTable } from "./word-table.ts";
 
 const MAX_SPELLINGS = 150_000;
 const PAGE_TERMS = 4096;
+const USE_BITS = 2;
 
 /** How a term stands in a text. */
 export const USE = { word: 0, stopWord: 1, part: 2 } as const;
@@ -23,6 +24,8 @@ export class Lexicon {
   /** All terms, each between line ends: a few long strings cost the collector less than a million short ones. */
   readonly #pages: string[];
   readonly #unpaged: string[];
+  /** The terms of the texts that were read ahead: each an id, followed by the bits of its use. */
+  readonly #readAhead = new Map<string, Uint32Array>();
 
   constructor(state?: LexiconState, slots?: Uint32Array) {
     this.#ids = new WordTable(state?.seed, state?.size, slots);
@@ -52,6 +55,23 @@ export class Lexicon {
 
   /** Visits the terms of a text in order, and numbers those that are new. */
   read(text: string, visit: (id: number, use: Use) => void): void {
+    const analysed = this.#readAhead.size > 0 ? this.#readAhead.get(text) : undefined;
+    if (!analysed) this.analyse(text, visit);
+    else for (const term of analysed) visit(term >>> USE_BITS, (term % 2 ** USE_BITS) as Use);
+  }
+
+  /** Does the slow part of `read` beforehand. No search can tell, since no document has the new terms yet. */
+  readAhead(text: string): void {
+    const terms: number[] = [];
+    this.analyse(text, (id, use) => terms.push((id << USE_BITS) | use));
+    this.#readAhead.set(text, Uint32Array.from(terms));
+  }
+
+  dropReadAhead(): void {
+    this.#readAhead.clear();
+  }
+
+  private analyse(text: string, visit: (id: number, use: Use) => void): void {
     for (const token of tokensIn(text)) {
       const known = this.#spellings.get(token);
       if (known === 0) scan(token, (word) => this.learn(token, word, visit));

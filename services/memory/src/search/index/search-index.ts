@@ -1,15 +1,19 @@
+import { setImmediate } from "node:timers/promises";
 import type { Recorded } from "@shoal/contracts";
 import type { Header, MemoryEvent, MessagesStored, StoredStep } from "@shoal/contracts/memory/events";
 import { retiredAt } from "@shoal/contracts/memory/notes";
 import { startOf } from "@shoal/contracts/time";
 import { branchesOf, threadOf } from "../../catalogue/rows.ts";
 import { packHeader, packMessage, packStep } from "./content.ts";
-import { Documents, type DocumentsState } from "./documents.ts";
+import { Documents, type DocumentsState, type Text } from "./documents.ts";
 import type { Entry, IndexReader } from "./reader.ts";
 import { Scope, type ScopeFilters } from "./scope.ts";
 import { TRAIT, traitsOfMessage, traitsOfStep } from "./traits.ts";
 
 const KEPT_SCOPES = 16;
+/** An event with more text than this would hold the thread for too long, were it analysed in one go. */
+const LARGE_EVENT_CHARS = 50_000;
+const SLICE_MS = 5;
 
 /** All of an index, as plain values. The arrays are not copies, so it holds only until the next event. */
 export interface Snapshot {
@@ -62,6 +66,25 @@ export class SearchIndex {
     for (const oldest of scopes.keys()) if (scopes.size > KEPT_SCOPES) scopes.delete(oldest);
     scope.catchUp(now);
     return scope;
+  }
+
+  /**
+   * Analyses the texts of the large events in slices, between which other work runs, and then calls `fold`, which
+   * is to apply the events. That must not pause inside one, and now has little left to do.
+   */
+  async withReadAhead(events: readonly MemoryEvent[], fold: () => unknown): Promise<void> {
+    const isLarge = (texts: Text[]): boolean =>
+      texts.reduce((sum, { text }) => sum + text.length, 0) > LARGE_EVENT_CHARS;
+    let resumedAt = performance.now();
+    for (const text of events.map(textsOf).filter(isLarge).flat()) {
+      for (const _ of this.#documents.readAhead(text)) {
+        if (performance.now() - resumedAt < SLICE_MS) continue;
+        await setImmediate();
+        resumedAt = performance.now();
+      }
+    }
+    await fold();
+    this.#documents.dropReadAhead();
   }
 
   apply(event: Recorded<MemoryEvent>): void {
@@ -166,10 +189,9 @@ export class SearchIndex {
       const time = step.timestamp ? startOf(step.timestamp) : untimed;
       const traits = traitsOfStep(step);
       const common = { place: step.after, version: step.index, time, at, origin: hashOf(step.key) };
-      const text = step.ref ? `${step.ref}\n${step.text}` : step.text;
       entry.steps[step.index] = documents.add(entry, {
         purpose: step.purpose,
-        text,
+        text: textOfStep(step),
         traits,
         packed: packStep(step),
         ...common,
@@ -180,6 +202,18 @@ export class SearchIndex {
     }
     entry.files = [...files];
   }
+}
+
+function textOfStep({ ref, text }: StoredStep): string {
+  return ref ? `${ref}\n${text}` : text;
+}
+
+function textsOf({ type, data }: MemoryEvent): Text[] {
+  if (type === "MessagesStored") return data.messages.map(({ text }) => ({ text, traits: 0 }));
+  if (type !== "StepsStored") return [];
+  return data.steps.flatMap((step) =>
+    [textOfStep(step), step.output ?? ""].map((text) => ({ text, traits: traitsOfStep(step) })),
+  );
 }
 
 /** FNV-1a. */
