@@ -59,8 +59,11 @@ export function decideRemember(
   now: number,
 ): NoteChange | Refusal {
   const { draft, ...wishes } = input;
-  const live = candidates.filter((each) => isLive(each) && !fileOf(each.header));
-  const isOwn = ({ header }: Stored): boolean => header.author === draft.header.author;
+  const author = authorOf(draft.header);
+  const live = candidates.filter(
+    (each) => isLive(each) && mayRead(author, each.header) && !fileOf(each.header),
+  );
+  const isOwn = ({ header }: Stored): boolean => authorOf(header) === author;
   // 0.2.1 kept a note for each spelling of a key. One takes the new text, and the others are retired, not destroyed.
   const namesakes = live
     .filter(({ header }) => draft.identities.includes(identityOf(header) ?? ""))
@@ -78,7 +81,7 @@ export function decideRemember(
   const target = targets.find((each) => holdsAllOf(each, draft)) ?? targets[0] ?? twins.find(mayTakeText);
 
   const wanted = { ...draft.header, visibility };
-  const refusal = refuseReplaced(replaced, wanted, wishes, authorOf(wanted));
+  const refusal = refuseReplaced(replaced, wanted, wishes, author);
   if (refusal) return refusal;
   const outdated = willBeShared
     ? [...namesakes, ...twins.filter(({ header }) => !isShared(header))]
