@@ -13,6 +13,7 @@ import { embeddingsSetting, embeddings as vectors } from "./embeddings/tables.ts
 import { eventTypes } from "./events.ts";
 import { eraseOverdue, forgettingHandlers } from "./forgetting/handlers.ts";
 import { noteHandlers } from "./notes/handlers.ts";
+import { keepCensuses } from "./reading/census.ts";
 import { readableEvents } from "./reading/feed.ts";
 import { readingHandlers } from "./reading/handlers.ts";
 import { recallHandlers } from "./recall/handlers.ts";
@@ -49,6 +50,8 @@ export const memory = defineService({
     const indexes = new Indexes(store, cacheFolder);
     const searcher = new Searcher(store.db, indexes);
     const repositories = new Repositories(store);
+    const censuses = keepCensuses(store);
+    const teams = new Teams(bus);
     const mirrors = SOURCES.map(
       (source) => new Mirror(source, remoteLog(bus, source.service, source.types), store),
     );
@@ -61,10 +64,10 @@ export const memory = defineService({
     return {
       handlers: {
         ...savingHandlers(store, repositories, secret),
-        ...noteHandlers(store, repositories, searcher, new Teams(bus), secret),
-        ...sharingHandlers(store, repositories),
+        ...noteHandlers(store, repositories, searcher, teams, secret),
+        ...sharingHandlers(store, repositories, teams),
         ...briefingHandlers(store, repositories, searcher),
-        ...readingHandlers(store, repositories),
+        ...readingHandlers(store, repositories, censuses),
         ...forgettingHandlers(store, repositories),
         ...searchHandlers(store, searcher, repositories, embeddings),
         ...recallHandlers(context, { searcher, repositories, embeddings, mirrors }),
@@ -72,7 +75,8 @@ export const memory = defineService({
       },
       readableEvents: (events, call) => readableEvents(store.db, viewerOf(call), events),
       async discardDerived() {
-        for (const { space } of await store.heads()) await indexes.discard(space);
+        for (const { space } of await store.heads())
+          await Promise.all([indexes.discard(space), censuses.unload(space)]);
         for (const mirror of mirrors) await mirror.discard();
       },
       stop() {

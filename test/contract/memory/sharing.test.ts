@@ -122,8 +122,8 @@ test("a repository's sessions are shared past and future, but for those held bac
   const own = (await ben.insert(chat(["Ben's own work"], { repo, timestamp: "2020-01-01" }))).id;
   expect((await listed(owner)).sort()).toEqual([past, ...future].sort());
   expect((await ben.api("memory_handoff", { repo })).ids).toEqual([own]);
-  expect(await ana.api("memory_shared_repos", {})).toEqual({ repos: [repo] });
-  expect(await ben.api("memory_shared_repos", {})).toEqual({ repos: [] });
+  expect(await ana.api("memory_shared_repos", {})).toMatchObject({ repos: [repo] });
+  expect(await ben.api("memory_shared_repos", {})).toMatchObject({ repos: [] });
 
   const { erase_at } = await ana.api("memory_forget", { id: past });
   expect((await ana.cli(["share", "--repo", repo, "--undo"])).stdout).toContain("taken back: 3.");

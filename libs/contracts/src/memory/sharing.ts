@@ -47,6 +47,9 @@ export const sharingDeclarations = {
     description: "List the repositories whose sessions you share.",
     kind: "read",
     input: z.object({}),
-    output: z.object({ repos: z.array(z.string()) }),
+    output: z.object({
+      repos: z.array(z.string()),
+      in_team: z.literal(true).optional().describe("Set unless you work alone in this space"),
+    }),
   },
 } as const;

@@ -10,7 +10,7 @@ import { startOf } from "@shoal/contracts/time";
 import { insertInto, isOneOf, type Projection, replacing, type Tx } from "@shoal/event-store";
 import { and, eq, sql } from "drizzle-orm";
 import { stepDigestOf } from "./identity.ts";
-import { rowOf } from "./rows.ts";
+import { fileNameOf, rowOf } from "./rows.ts";
 import {
   erasures,
   type MemoryRow,
@@ -43,7 +43,7 @@ interface StreamUpdate {
 
 export const catalogue: Projection<MemoryEvent> = {
   name: "catalogue",
-  version: 3,
+  version: 4,
   tables: [memories, messages, steps, tombstones, erasures, sharedRepos],
   apply(tx, space, events) {
     const byStream = new Map<string, StreamUpdate>();
@@ -165,6 +165,7 @@ function stepRow(space: string, id: string, step: StoredStep): StepRow {
     outcome,
     output,
     files,
+    fileNames: files?.map(fileNameOf),
     ref,
     web,
   };

@@ -4,7 +4,7 @@ import { type Db, fieldsOf, isOneOf, statement } from "@shoal/event-store";
 import { and, type Column, eq, gte, isNull, lte, type Placeholder, type SQL, sql } from "drizzle-orm";
 import { type Stored, storedOf } from "./rows.ts";
 import { type MemoryRow, memories } from "./tables.ts";
-import { readableBy, type Viewer } from "./visibility.ts";
+import { type Authored, authorOf, isShared, mayRead, readableBy, type Viewer } from "./visibility.ts";
 
 export interface Filters {
   project_id?: string;
@@ -52,6 +52,31 @@ export function matching(viewer: Viewer, filters: Filters): SQL | undefined {
     date_from ? gte(memories.time, startOf(date_from)) : undefined,
     date_to ? lte(memories.time, endOf(date_to)) : undefined,
   );
+}
+
+/** What the filters test of a conversation or a note that is held in memory. */
+export interface Labels extends Authored {
+  kind: MemoryKind;
+  project: string;
+  source: string;
+  thread?: string | null;
+  tags: readonly string[];
+}
+
+/** `matching` for such a thing, but for its repository and its dates. */
+export function labelTest(person: string, filters: Filters): (thing: Labels) => boolean {
+  const { author, mine, visibility, project_id, kind, source, thread_id, tags = [] } = filters;
+  const is = (value?: string | null, wanted?: string): boolean => wanted === undefined || value === wanted;
+  return (thing) =>
+    mayRead(person, thing) &&
+    is(authorOf(thing), author) &&
+    (!mine || authorOf(thing) === person) &&
+    is(isShared(thing) ? "shared" : "private", visibility) &&
+    is(thing.project, project_id) &&
+    is(thing.kind, kind) &&
+    is(thing.source, source) &&
+    is(thing.thread, thread_id) &&
+    tags.every((tag) => thing.tags.includes(tag));
 }
 
 /**

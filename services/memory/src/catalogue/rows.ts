@@ -1,11 +1,14 @@
 import { TYPED_METADATA_KEYS } from "@shoal/contracts/memory/conversation";
 import type { Header } from "@shoal/contracts/memory/events";
 import { retiredAt } from "@shoal/contracts/memory/notes";
+import { clip } from "@shoal/contracts/text";
 import { identityOf } from "./identity.ts";
 import type { MemoryRow } from "./tables.ts";
 import { authorInEvents, authorOf } from "./visibility.ts";
 
 const WHOLE_METADATA_CHARS = 1000;
+/** An entry of an index has at most 2,700 bytes. */
+const FILE_NAME_CHARS = 200;
 /** Room for the longest summary. */
 const BRIEF_VALUE_CHARS = 2100;
 const BRIEF_KEYS = new Set([...TYPED_METADATA_KEYS, "imported_at", "updated_at", "project_id", "owner_id"]);
@@ -86,6 +89,11 @@ export function rowOf(space: string, id: string, header: Header): MemoryRow {
 /** Metadata is open, so these keys may hold anything. */
 export function branchesOf({ metadata }: Pick<Header, "metadata">): string[] {
   return [...new Set([metadata.branch, metadata.branches].flat())].filter((name) => typeof name === "string");
+}
+
+/** The last part of a path. However a file is asked for, this part is the same, so steps are indexed by it. */
+export function fileNameOf(path: string): string {
+  return clip(path.slice(path.lastIndexOf("/") + 1), FILE_NAME_CHARS);
 }
 
 export function threadOf({ metadata }: Header): string | undefined {

@@ -114,12 +114,14 @@ export const steps = schema.table(
     outcome: text("outcome").$type<Step["outcome"]>(),
     output: text("output"),
     files: text("files").array(),
+    /** See `fileNameOf`. */
+    fileNames: text("file_names").array(),
     ref: text("ref"),
     web: boolean("web"),
   },
   (table) => [
     primaryKey({ columns: [table.id, table.space, table.index] }),
-    index("steps_with_files").on(table.space, table.id).where(sql`files is not null`),
+    index("steps_by_file_name").using("gin", table.fileNames).where(sql`files is not null`),
   ],
 );
 

@@ -1,9 +1,9 @@
 import type { UnmaskedDigest } from "@shoal/contracts/memory/events";
 import { MAX_MESSAGE_BYTES } from "@shoal/contracts/memory/limits";
+import { isTrivial } from "@shoal/contracts/memory/opening";
 import { type Db, isOneOf, statement } from "@shoal/event-store";
 import { and, eq, sql } from "drizzle-orm";
 import { identityOf } from "../catalogue/identity.ts";
-import { isTrivial } from "../catalogue/opening.ts";
 import { anyOf, type Filters, isRemembered, loadStored, matching } from "../catalogue/queries.ts";
 import type { Stored } from "../catalogue/rows.ts";
 import { erasures, memories, messages, steps, tombstones } from "../catalogue/tables.ts";

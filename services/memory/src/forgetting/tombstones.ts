@@ -1,7 +1,7 @@
 import type { Header, MemoryErased, Message, UnmaskedDigest } from "@shoal/contracts/memory/events";
+import { isTrivial } from "@shoal/contracts/memory/opening";
 import type { Step } from "@shoal/contracts/memory/steps";
 import { digestOf, identityOf, threadIdentityOf } from "../catalogue/identity.ts";
-import { isTrivial } from "../catalogue/opening.ts";
 import type { Stored } from "../catalogue/rows.ts";
 import type { Draft } from "../saving/draft.ts";
 import {

@@ -5,6 +5,7 @@ import { inProjects } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
 import { viewerOf } from "../catalogue/visibility.ts";
 import type { MemoryStore } from "../types.ts";
+import type { Censuses } from "./census.ts";
 import { exportPage } from "./export.ts";
 import { list, listForgotten, timeline } from "./list.ts";
 import { retrieve } from "./retrieve.ts";
@@ -13,6 +14,7 @@ import { stats } from "./stats.ts";
 export function readingHandlers(
   store: MemoryStore,
   repositories: Repositories,
+  censuses: Censuses,
 ): HandlersOf<`memory_${"retrieve" | "list" | "forgotten" | "timeline" | "export" | "stats"}`> {
   const { database } = store;
   return {
@@ -38,7 +40,10 @@ export function readingHandlers(
         await repositories.filtersOf(viewerOf(call), request),
       );
     },
-    memory_stats: async (filters, call) =>
-      stats(database.adHocFor(call), viewerOf(call), await repositories.filtersOf(viewerOf(call), filters)),
+    async memory_stats(request, call) {
+      const viewer = viewerOf(call);
+      const filters = await repositories.filtersOf(viewer, request);
+      return stats(await censuses.current(call.space), viewer.person, filters, store.now());
+    },
   };
 }

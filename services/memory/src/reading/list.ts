@@ -1,13 +1,13 @@
 import { clip } from "@shoal/contracts";
 import type { Message } from "@shoal/contracts/memory/events";
 import { PAGE_CHARS } from "@shoal/contracts/memory/limits";
+import { titleOf } from "@shoal/contracts/memory/opening";
 import type { ListRow } from "@shoal/contracts/memory/replies";
 import type { StepKind } from "@shoal/contracts/memory/steps";
 import { DAY_MS, isoTime } from "@shoal/contracts/time";
 import { type Db, isOneOf } from "@shoal/event-store";
 import { and, desc, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
-import { titleOf } from "../catalogue/opening.ts";
 import { briefMetadata, isCurrent, isRemembered, matching } from "../catalogue/queries.ts";
 import { memories, messages, steps } from "../catalogue/tables.ts";
 import { attributionOf, type Viewer } from "../catalogue/visibility.ts";

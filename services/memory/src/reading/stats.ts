@@ -1,79 +1,91 @@
 import type { Stats } from "@shoal/contracts/memory/replies";
-import { DAY_MS } from "@shoal/contracts/time";
-import type { Db } from "@shoal/event-store";
-import { and, desc, isNotNull, sql } from "drizzle-orm";
-import { type Filters, isCurrent, isRemembered, matching } from "../catalogue/queries.ts";
-import { memories } from "../catalogue/tables.ts";
-import type { Viewer } from "../catalogue/visibility.ts";
+import { DAY_MS, endOf, isoTime, startOf } from "@shoal/contracts/time";
+import { type Filters, labelTest } from "../catalogue/queries.ts";
+import type { Census, Counted } from "./census.ts";
 
 const MAX_GROUPS = 100;
-/** In every time zone, a day begins on a quarter of an hour. */
-const QUARTER_HOUR_MS = 15 * 60_000;
+/** No time zone changes its offset and changes it back within this time. */
+const STEADY_MS = 6 * DAY_MS;
+const MINUTE_MS = 60_000;
 
-const tally = {
-  conversations: sql<number>`count(*) filter (where ${memories.kind} = 'conversation')`,
-  notes: sql<number>`count(*) filter (where ${memories.kind} = 'note')`,
-  messages: sql<number>`coalesce(sum(${memories.messageCount}) filter (where ${memories.kind} = 'conversation'), 0)`,
-};
+type Tally = Pick<Stats, "conversations" | "notes" | "messages">;
 
-export async function stats(
-  db: Db,
-  viewer: Viewer,
+export function stats(
+  census: Census,
+  person: string,
   filters: Filters & { time_zone?: string },
-): Promise<Stats> {
-  const chosen = matching(viewer, filters);
-  const live = and(chosen, isRemembered, isCurrent(Date.now()));
-  const spanMs = filters.time_zone ? QUARTER_HOUR_MS : DAY_MS;
-  const span = sql<number>`floor(${memories.time}::float8 / ${sql.raw(String(spanMs))})::int`;
-  const largestFirst = desc(sql`count(*)`);
-  const { source, repo } = memories;
-  const spans = await db
-    .select({ span, ...tally })
-    .from(memories)
-    .where(live)
-    .groupBy(span)
-    .orderBy(span);
-  const sources = await db
-    .select({ source, ...tally })
-    .from(memories)
-    .where(live)
-    .groupBy(source)
-    .orderBy(largestFirst, source)
-    .limit(MAX_GROUPS);
-  const repos = await db
-    .select({ repo: sql<string>`${repo}`, ...tally })
-    .from(memories)
-    .where(and(live, isNotNull(repo)))
-    .groupBy(repo)
-    .orderBy(largestFirst, repo)
-    .limit(MAX_GROUPS);
-  const total = (field: keyof typeof tally): number => spans.reduce((sum, row) => sum + row[field], 0);
+  now: number,
+): Stats {
+  const { repos, date_from, date_to } = filters;
+  const passes = labelTest(person, filters);
+  const first = date_from ? startOf(date_from) : Number.NEGATIVE_INFINITY;
+  const last = date_to ? endOf(date_to) : Number.POSITIVE_INFINITY;
+  const offsetAt = offsetsIn(filters.time_zone ?? "UTC");
+  const total = { conversations: 0, notes: 0, messages: 0, forgotten: 0 };
+  const [byDay, bySource, byRepo] = [
+    new Map<number, Tally>(),
+    new Map<string, Tally>(),
+    new Map<string, Tally>(),
+  ];
+
+  for (const item of census.values()) {
+    const { time, repo } = item;
+    if (!passes(item) || time < first || time > last || (repos && !repos.includes(repo ?? ""))) continue;
+    if (item.isForgotten) total.forgotten++;
+    else if (now < (item.retiredAt ?? Number.POSITIVE_INFINITY)) {
+      add(total, item);
+      add(tallyOf(byDay, Math.floor((time + offsetAt(time)) / DAY_MS)), item);
+      add(tallyOf(bySource, item.source), item);
+      if (repo) add(tallyOf(byRepo, repo), item);
+    }
+  }
   return {
-    conversations: total("conversations"),
-    notes: total("notes"),
-    messages: total("messages"),
-    forgotten: await db.$count(memories, and(chosen, isNotNull(memories.forgottenAt))),
-    days: byDay(spans, spanMs, filters.time_zone),
-    sources,
-    repos,
+    ...total,
+    days: [...byDay]
+      .sort(([a], [b]) => a - b)
+      .map(([day, tally]) => ({ day: isoTime(day * DAY_MS).slice(0, 10), ...tally })),
+    sources: largest(bySource).map(([source, tally]) => ({ source, ...tally })),
+    repos: largest(byRepo).map(([repo, tally]) => ({ repo, ...tally })),
   };
 }
 
-function byDay(
-  spans: readonly ({ span: number } & Record<keyof typeof tally, number>)[],
-  spanMs: number,
-  timeZone = "UTC",
-): Stats["days"] {
-  // Swedish dates are those of ISO 8601, but for the zeros before a short year.
-  const dates = new Intl.DateTimeFormat("sv", { timeZone });
-  const days = new Map<string, Stats["days"][number]>();
-  for (const { span, conversations, notes, messages } of spans) {
-    const day = dates.format(span * spanMs).padStart("YYYY-MM-DD".length, "0");
-    const sum = days.get(day) ?? { day, conversations: 0, notes: 0, messages: 0 };
-    sum.conversations += conversations;
-    sum.notes += notes;
-    sum.messages += messages;
-    days.set(day, sum);
+function tallyOf<Key>(tallies: Map<Key, Tally>, key: Key): Tally {
+  let tally = tallies.get(key);
+  if (!tally) {
+    tally = { conversations: 0, notes: 0, messages: 0 };
+    tallies.set(key, tally);
   }
-  return [...days.values()];
+  return tally;
+}
+
+function add(tally: Tally, { kind, messageCount }: Counted): void {
+  if (kind === "note") tally.notes++;
+  else {
+    tally.conversations++;
+    tally.messages += messageCount;
+  }
+}
+
+function largest(tallies: Map<string, Tally>): [string, Tally][] {
+  const size = ({ conversations, notes }: Tally): number => conversations + notes;
+  return [...tallies].sort(([a, x], [b, y]) => size(y) - size(x) || (a < b ? -1 : 1)).slice(0, MAX_GROUPS);
+}
+
+/** How far a zone's clocks are ahead of UTC at a time. `Intl` is slow, so it is asked only at the ends of each stretch. */
+function offsetsIn(timeZone: string): (time: number) => number {
+  const format = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+  function ask(time: number): number {
+    const [, sign = "+", hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+    return (sign === "+" ? 1 : -1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
+  }
+  /** Null for a stretch in which the clocks change. */
+  const steady = new Map<number, number | null>();
+  return (time) => {
+    const stretch = Math.floor(time / STEADY_MS);
+    if (!steady.has(stretch)) {
+      const offset = ask(stretch * STEADY_MS);
+      steady.set(stretch, offset === ask((stretch + 1) * STEADY_MS) ? offset : null);
+    }
+    return steady.get(stretch) ?? ask(time);
+  };
 }

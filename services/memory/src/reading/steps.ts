@@ -1,6 +1,7 @@
 import type { StoredStep } from "@shoal/contracts/memory/events";
 import type { Db } from "@shoal/event-store";
 import { and, eq, type SQL, sql } from "drizzle-orm";
+import { fileNameOf } from "../catalogue/rows.ts";
 import { type StepRow, steps } from "../catalogue/tables.ts";
 
 /** About what a step takes as JSON, and never more. */
@@ -45,7 +46,7 @@ export async function readSteps(
 export function changesFile(path: string): SQL {
   const tail = `/${path.replaceAll("\\", "/").replace(/^(?:\.?\/)+/, "")}`;
   const isFullPath = /^(?:[/\\~]|[a-z]:)/i.test(path);
-  return sql`(files is not null and coalesce(outcome, 'ok') = 'ok' and exists (
+  return sql`(files is not null and file_names @> array[${fileNameOf(tail)}::text] and coalesce(outcome, 'ok') = 'ok' and exists (
     select from unnest(files) file
     where right('/' || file, length(${tail})) = ${tail} or (${isFullPath} and right(${tail}, length(file) + 1) = '/' || file)))`;
 }

@@ -1,7 +1,7 @@
 import type { Header, UnmaskedDigest } from "@shoal/contracts/memory/events";
 import { fileOf } from "@shoal/contracts/memory/notes";
+import { isTrivial } from "@shoal/contracts/memory/opening";
 import { identityOf } from "../catalogue/identity.ts";
-import { isTrivial } from "../catalogue/opening.ts";
 import type { Stored } from "../catalogue/rows.ts";
 import type { Draft } from "./draft.ts";
 import type { KnownSteps } from "./steps.ts";

@@ -12,12 +12,14 @@ import { Sanitizer } from "../saving/sanitizer.ts";
 import type { MemoryStore, Reply } from "../types.ts";
 import { chooseRepoSharing, share, shareMany } from "./commands.ts";
 import { readReposSharedBy } from "./queries.ts";
+import type { Teams } from "./teams.ts";
 
 const SHARE_BATCH = 100;
 
 export function sharingHandlers(
   store: MemoryStore,
   repositories: Repositories,
+  teams: Teams,
 ): HandlersOf<`memory_${"share" | "share_repo" | "share_notes" | "shared_repos"}`> {
   /** Shares or takes back those of the caller's own things that are `chosen`. */
   async function shareAll(
@@ -86,6 +88,7 @@ export function sharingHandlers(
         repos: stored.filter(
           (name, at) => name === latest[at]?.[0] || !stored.includes(latest[at]?.[0] ?? ""),
         ),
+        in_team: (await teams.includes(viewer)) || undefined,
       };
     },
   };

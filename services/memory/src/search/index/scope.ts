@@ -1,6 +1,6 @@
 import { endOf, startOf } from "@shoal/contracts/time";
-import type { Filters } from "../../catalogue/queries.ts";
-import { authorOf, isShared, mayRead } from "../../catalogue/visibility.ts";
+import { type Filters, labelTest } from "../../catalogue/queries.ts";
+import { mayRead } from "../../catalogue/visibility.ts";
 import { Column } from "./column.ts";
 import { DocSet } from "./doc-set.ts";
 import type { Entry, IndexReader } from "./reader.ts";
@@ -189,20 +189,12 @@ export class Scope {
 }
 
 function entryTest(person: string, filters: ScopeFilters): (entry: Entry) => boolean {
-  const { project_id, kind, source, thread_id, tags = [], repos, file, branch, exceptSession } = filters;
-  const is = (value?: string, wanted?: string): boolean => wanted === undefined || value === wanted;
+  const { repos, file, branch, exceptSession } = filters;
+  const passes = labelTest(person, filters);
   const isInRepo = ({ repo, kind }: Entry): boolean =>
     repo === undefined ? filters.withGlobalNotes === true && kind === "note" : repos?.includes(repo) === true;
   return (entry) =>
-    mayRead(person, entry) &&
-    is(authorOf(entry), filters.author) &&
-    (!filters.mine || authorOf(entry) === person) &&
-    is(isShared(entry) ? "shared" : "private", filters.visibility) &&
-    is(entry.project, project_id) &&
-    is(entry.kind, kind) &&
-    is(entry.source, source) &&
-    is(entry.thread, thread_id) &&
-    tags.every((tag) => entry.tags.includes(tag)) &&
+    passes(entry) &&
     (repos === undefined || isInRepo(entry)) &&
     (exceptSession === undefined || entry.session !== exceptSession) &&
     (branch === undefined || entry.branches?.includes(branch) === true) &&

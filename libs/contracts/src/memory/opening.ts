@@ -1,5 +1,5 @@
-import { clip } from "@shoal/contracts";
-import type { Message } from "@shoal/contracts/memory/events";
+import { clip } from "../text.ts";
+import type { Message } from "./events.ts";
 
 const TITLE_CHARS = 80;
 /** A stock greeting in reply is shorter than this. */
