@@ -21,6 +21,7 @@ import { clientFor } from "../context.ts";
 import { uploadDocumentation } from "../import/documentation.ts";
 import { type UploadImporter, uploadRoute } from "../import/route.ts";
 import type { Hub } from "../mcp/hub.ts";
+import { consentRoutes } from "../oauth/routes.ts";
 
 const published = new Map([...operations].filter(([, { scope }]) => scope !== "internal"));
 const restRoutes = surfaces.flatMap(({ routes = [] }) => routes);
@@ -91,6 +92,7 @@ function documentedRoutes(): DocumentedRoute[] {
     })),
     upstreamList,
     ...consoleRoutes,
+    ...consentRoutes,
     uploadDocumentation,
     ...restRoutes.map(({ path, description }) => ({ method, path, description, input: z.looseObject({}) })),
   ];

@@ -3,6 +3,7 @@ import { failure, OWNER, type Problem, requireScope, systemCaller } from "@shoal
 import { scopes } from "@shoal/contracts/access/fields";
 import { CONSENT_PATH, REGISTER_PATH, REVIEW_PATH, REVOKE_PATH, TOKEN_PATH } from "@shoal/contracts/oauth";
 import { ownOrigin } from "@shoal/service/http/hosts";
+import type { DocumentedRoute } from "@shoal/service/http/openapi";
 import { errorHandler } from "@shoal/service/http/server";
 import { parseInput } from "@shoal/service/input";
 import type { FastifyError, FastifyPluginAsync, FastifyReply, FastifyRequest } from "fastify";
@@ -21,6 +22,24 @@ import type { AuthorizationServer } from "./server.ts";
 const SMALL_BODY = { bodyLimit: 16 * 1024 };
 const reviewInput = z.object({ query: z.string() });
 const consentInput = reviewInput.extend({ scopes });
+
+export const consentRoutes: DocumentedRoute[] = [
+  {
+    method: "post",
+    path: REVIEW_PATH,
+    description:
+      "Check the query of an OAuth authorization request, and describe it for the consent page. Scope: tokens.",
+    input: reviewInput,
+  },
+  {
+    method: "post",
+    path: CONSENT_PATH,
+    description:
+      "Allow an OAuth authorization request, with these of the scopes that it asks for. Scope: tokens.",
+    input: consentInput,
+    output: z.object({ redirect_url: z.url() }),
+  },
+];
 
 export interface OAuthOptions extends GatewayContext {
   allowedHosts: readonly string[];

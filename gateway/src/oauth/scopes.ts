@@ -17,7 +17,7 @@ export function isClientScope(scope: string): boolean {
 export function commonScopes(requested: readonly string[], holder: Pick<Caller, "scopes">): string[] {
   const known = requested.filter(isClientScope);
   const wanted = { scopes: known.length > 0 ? known : DEFAULT_SCOPES };
-  return [...new Set([...wanted.scopes, ...holder.scopes])].filter(
-    (scope) => isClientScope(scope) && hasScope(wanted, scope) && hasScope(holder, scope),
-  );
+  return [...new Set([...wanted.scopes, ...holder.scopes])]
+    .sort()
+    .filter((scope) => isClientScope(scope) && hasScope(wanted, scope) && hasScope(holder, scope));
 }

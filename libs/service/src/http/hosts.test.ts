@@ -4,6 +4,12 @@ import { hostGuard, ownOrigin } from "./hosts.ts";
 
 const ALLOWED = ["Shoal.example.net"];
 
+async function isLetIn(headers: Record<string, string>) {
+  const app = Fastify().addHook("onRequest", hostGuard(ALLOWED));
+  app.get("/", async () => "in");
+  return (await app.inject({ url: "/", headers })).body === "in";
+}
+
 test.each([
   ["127.0.0.1:7465", {}, "http://127.0.0.1:7465"],
   ["localhost:7466", {}, "http://localhost:7466"],
@@ -26,7 +32,17 @@ test.each([
   ["localhost:1@other.example", false],
   ['localhost:1", realm="x', false],
 ])("Host %s is let in: %s", async (host, isAllowed) => {
-  const app = Fastify().addHook("onRequest", hostGuard(ALLOWED));
-  app.get("/", async () => "in");
-  expect((await app.inject({ url: "/", headers: { host } })).body === "in").toBe(isAllowed);
+  expect(await isLetIn({ host })).toBe(isAllowed);
 });
+
+test.each([
+  ["https://shoal.example.net:8443", true],
+  ["https://shoal.example.net:9000", false],
+])(
+  "behind a proxy on port 8443 that rewrites Host, a page at %s is let in: %s",
+  async (origin, isAllowed) => {
+    expect(
+      await isLetIn({ host: "127.0.0.1:7465", "x-forwarded-host": "shoal.example.net:8443", origin }),
+    ).toBe(isAllowed);
+  },
+);

@@ -10,30 +10,33 @@ export function hostGuard(allowedHosts: readonly string[]): onRequestHookHandler
   const configured = new Set(allowedHosts.map(nameOf));
   const known = new Set([...LOOPBACK_HOSTS, ...configured]);
 
-  function objection({ host, headers: { origin } }: FastifyRequest): ShoalError | undefined {
+  function objection(request: FastifyRequest): ShoalError | undefined {
+    const { host, headers } = request;
+    const { origin } = headers;
     if (!known.has(nameOf(host))) return unknownHost();
     if (origin === undefined) return undefined;
     const page = URL.parse(origin);
     // A reverse proxy may rewrite Host, so a configured name is accepted by itself.
-    if (page && (page.host === host.toLowerCase() || configured.has(page.host))) return undefined;
+    if (
+      page &&
+      ([host.toLowerCase(), publicHost(request, configured)].includes(page.host) || configured.has(page.host))
+    )
+      return undefined;
     return failure("forbidden", "origin_not_allowed", "Pages from this Origin may not call Shoal.");
   }
 
   return (request, _reply, done) => done(PROBES.has(request.url) ? undefined : objection(request));
 }
 
-export type OriginOf = (request: Pick<FastifyRequest, "host" | "headers" | "socket">) => string;
+type Addressed = Pick<FastifyRequest, "host" | "headers" | "socket">;
 
-/**
- * The origin at which a request that passed `hostGuard` reached this server, as its sender knows it.
- * Anyone can send a proxy's headers, so they count only if they name an allowed host.
- */
-export function ownOrigin(allowedHosts: readonly string[]): OriginOf {
+/** The origin at which a request that passed `hostGuard` reached this server, as its sender knows it. */
+export function ownOrigin(allowedHosts: readonly string[]): (request: Addressed) => string {
   const configured = new Set(allowedHosts.map(nameOf));
 
-  return ({ host, headers, socket }) => {
-    const forwardedHost = firstValue(headers["x-forwarded-host"]);
-    const authority = configured.has(nameOf(forwardedHost)) ? forwardedHost : host;
+  return (request) => {
+    const { headers, socket } = request;
+    const authority = publicHost(request, configured);
     const plain = URL.parse(`http://${authority}`);
     if (!plain) throw unknownHost();
     // Not every proxy says that it ended TLS. A public name on a port that is not ours has one in front of it.
@@ -41,6 +44,12 @@ export function ownOrigin(allowedHosts: readonly string[]): OriginOf {
     const isSecure = isProxied || firstValue(headers["x-forwarded-proto"]) === "https";
     return (isSecure ? new URL(`https://${authority}`) : plain).origin;
   };
+}
+
+/** Anyone can send a proxy's header, so it counts only if it names an allowed host. */
+function publicHost({ host, headers }: Addressed, configured: ReadonlySet<string>): string {
+  const forwarded = firstValue(headers["x-forwarded-host"]);
+  return (configured.has(nameOf(forwarded)) ? forwarded : host).toLowerCase();
 }
 
 /** Only a port is taken off, so `localhost:1@example.com` is not taken for `localhost`. */
