@@ -48,7 +48,11 @@ export function scopes() {
       { name: "zoea_tasks", args: { operation: "post", title: "okapi" } },
       { name: "zoea_tasks", args: { operation: "claim", task_id, notes: "okapi" } },
     ];
-    const script = (request) => (isNudge(request) || request.last.role === "tool" ? "okapi" : { calls });
+    const script = async (request) => {
+      // On this server a silent member leaves after a second, and would miss the broadcast.
+      await guest.api("swarm_status", { member_key });
+      return isNudge(request) || request.last.role === "tool" ? "okapi" : { calls };
+    };
     const mysis = await create(user, "a", script, { instructions: "okapi" });
     await mysis.send("go");
     await mysis.becomes("idle");

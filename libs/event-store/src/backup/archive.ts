@@ -1,6 +1,6 @@
 import type { ArchivePage, LogSource, Notice, SideRow } from "@shoal/contracts";
-import { getTableName, sql } from "drizzle-orm";
-import type { PgTable } from "drizzle-orm/pg-core";
+import { getTableColumns, getTableName, sql } from "drizzle-orm";
+import { getTableConfig, type PgColumn, type PgTable } from "drizzle-orm/pg-core";
 import type { Database, Db } from "../database/database.ts";
 import { damagedStore, unfinishedRestore } from "../log/faults.ts";
 import { PAGE_BYTES } from "../log/log.ts";
@@ -74,10 +74,20 @@ export function sideRowsAfter<Table extends PgTable>(
 ): Promise<(Table["$inferSelect"] & SideRow)[]> {
   const read = async (tx: Db): Promise<unknown[]> =>
     tx
-      .select()
+      .select(await existingColumns(tx, table))
       .from(table as PgTable)
       .where(sql`id > ${after}`)
       .orderBy(sql`id`)
       .limit(PAGE_SIDE_ROWS);
   return database.transaction(read, { background: true }) as Promise<never[]>;
+}
+
+/** The backup before an upgrade reads a table that may still lack its newest columns. */
+async function existingColumns(db: Db, table: PgTable): Promise<Record<string, PgColumn>> {
+  const { schema, name } = getTableConfig(table);
+  const rows = await db.execute<{ name: string }>(
+    sql`select column_name as name from information_schema.columns where table_schema = ${schema} and table_name = ${name}`,
+  );
+  const columns = Object.entries(getTableColumns(table));
+  return Object.fromEntries(columns.filter(([, column]) => rows.some((row) => row.name === column.name)));
 }
