@@ -162,6 +162,57 @@ describe("a vault answers what people ask of it", () => {
   });
 });
 
+describe("a vault answers in Dataview's words", () => {
+  const vault = vaultOf("dataview", {
+    "Books/Long.md": "#book #genre/sea\nPages:: 400\nread:: 100\nDue Date:: 2026-05-15T17:00\n[[Short]]",
+    "Books/Old/Short.md": "#book\nPages:: 30\nread:: 20\nDue Date:: 2026-05-16\n- [x] Lend a/b\n- [ ] Bind",
+    "2026-05-14.md": "Pages:: 0\nread:: 1",
+  });
+  beforeAll(() => vault.import());
+
+  test.each([
+    ["find book where file.folder = books", ["Long"]],
+    ['find * where file.folder = "Books/Old" order by file.name', ["Bind", "Lend a/b", "Short"]],
+    ['find checkbox where file.path = "Books/Old/Short.md" and completed = true', ["Lend a/b"]],
+    ["find * where file.day = yesterday", ["2026-05-14"]],
+    ["find book where file.inlinks is empty and file.outlinks exists", ["Long"]],
+    ["find * where file.tags = #genre", ["Long"]],
+    ["find book where pages > 100", ["Long"]],
+    ["find book where due-date <= today", ["Long"]],
+    ["find book where due-date <= 2026-05-15", ["Long"]],
+    ["find book where due-date > today", ["Short"]],
+    ["find book order by -share select name, read / Pages as share", ["Short", "Long"]],
+    ["find * where share = 67 select name, round(read / Pages * 100) as share", ["Short"]],
+    ["find * where left >= 1 select name, due-date - today as left", ["Short"]],
+    ["find * where grace = 2026-05-18 select name, due-date + 3 as grace", ["Long"]],
+  ])("%s", async (text, names) => {
+    const { results, warnings } = await vault.query(text);
+    expect([results.map(({ name }) => name), warnings]).toEqual([names, undefined]);
+  });
+
+  test("select gives them under the words that were asked for", async () => {
+    const { results } = await vault.query(
+      "find book where pages = 30 select file.name, file.folder, due-date, round(read / Pages, 2) as r",
+    );
+    expect(results[0].fields).toEqual({
+      "file.name": "Short",
+      "file.folder": "Books/Old",
+      "due-date": "2026-05-16",
+      r: "0.67",
+    });
+  });
+
+  test("today is the caller's day", async () => {
+    const names = async (text: string, now: string) =>
+      (await vault.user.api("query", { text, now })).results.map(({ name }) => name);
+    expect(await names("find * where due-date = today", "2026-05-15T20:00-07:00")).toEqual(["Long"]);
+    expect(await names("find * where due-date = today", "2026-05-16T06:00+09:00")).toEqual(["Short"]);
+    writeFiles(vault.root, { "Late.md": "created:: 2026-05-16T01:00Z", "Day.md": "created:: 2026-05-15" });
+    await vault.import();
+    expect(await names("find * where created = today", "2026-05-15T20:00-07:00")).toEqual(["Late", "Day"]);
+  });
+});
+
 test("what is changed by hand in an export's records outlasts its next imports", async () => {
   const user = newUser(inject("server"));
   const record = (id: string, fields = {}) => ({ id, name: id, tags: ["t"], fields });

@@ -1,6 +1,7 @@
 import type { Client } from "@shoal/contracts/client";
 import { ShoalError } from "@shoal/contracts/problem";
 import type { Reply } from "@shoal/contracts/queries/operations";
+import { localNow } from "@shoal/contracts/time";
 import { connect } from "../client/connect.ts";
 import { print, printable } from "../terminal/output.ts";
 import { FORMATTERS } from "./formats.ts";
@@ -26,7 +27,7 @@ export async function runQuery(text: string, options: QueryOptions): Promise<voi
 /** A page may end before its limit. Those that follow see the same moment as the first. */
 async function fetchRows(call: Client, text: string, options: QueryOptions): Promise<Page> {
   const { workspace, subtags: includeSubtags, asOf, all, limit = all ? ROWS_PER_PAGE : undefined } = options;
-  const now = new Date().toISOString();
+  const now = localNow();
   const needsIds = options.format === "ids" || options.format === "minimal";
   const request = { workspace, includeSubtags, now };
   const first = await call("query", { ...request, text, limit, asOf });

@@ -1,5 +1,7 @@
 import type { InputOf } from "@shoal/contracts/registry";
+import { localNow } from "@shoal/contracts/time";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
 import { choices, ParamSelect } from "../ui/fields.tsx";
@@ -54,7 +56,8 @@ function Bars({ by, measure }: { by: string; measure: Measure }): VNode {
   const { text, workspace, asOf } = useSource();
   const isTimeline = PERIODS.some((period) => by.endsWith(`:${period}`));
   const limit = isTimeline ? MAX_PERIODS : MAX_BARS;
-  const input = { text, workspace, asOf, groupBy: [by], aggregate: [measure], limit };
+  const [now] = useState(localNow);
+  const input = { text, workspace, asOf, now, groupBy: [by], aggregate: [measure], limit };
   return (
     <Loaded load={useRead("queries", "query_aggregate", input)}>
       {({ result, warnings = [] }) => {

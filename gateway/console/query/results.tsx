@@ -1,6 +1,7 @@
 import type { Reply } from "@shoal/contracts/queries/operations";
 import type { Row } from "@shoal/contracts/queries/replies";
 import { clip } from "@shoal/contracts/text";
+import { localNow } from "@shoal/contracts/time";
 import { csvOf, tableOf } from "@shoal/surfaces/queries/table";
 import type { VNode } from "preact";
 import { call } from "../data/api.ts";
@@ -92,7 +93,7 @@ function Rows({ page: { results, query } }: { page: Reply<"query"> }): VNode {
 
 /** Every match, as of the moment that the table shows. */
 async function download({ text, order, workspace, asOf }: Source, shown: Reply<"query">): Promise<void> {
-  const moment = { workspace, asOf: shown.position ?? asOf, now: new Date().toISOString() };
+  const moment = { workspace, asOf: shown.position ?? asOf, now: localNow() };
   const results: Row[] = [];
   for (let hasMore = true; hasMore; ) {
     const paging = `limit ${DOWNLOAD_PAGE_ROWS} offset ${results.length}`;

@@ -1,4 +1,5 @@
 import type { Reply } from "@shoal/contracts/queries/operations";
+import { localNow } from "@shoal/contracts/time";
 import type { VNode } from "preact";
 import { call } from "../data/api.ts";
 import { announce } from "../data/feed.ts";
@@ -72,7 +73,11 @@ async function readPage(
   if (!text) return null;
   // A later clause overrules an earlier one.
   const paged = `${text}${order}${offset === undefined ? "" : ` offset ${offset}`}`;
-  return call("query", { ...scope, text: paged, select: EVERYTHING, limit: PAGE_ROWS }, { signal });
+  return call(
+    "query",
+    { ...scope, now: localNow(), text: paged, select: EVERYTHING, limit: PAGE_ROWS },
+    { signal },
+  );
 }
 
 function TagList({ tags }: Pick<Reply<"query_schema">, "tags">): VNode {

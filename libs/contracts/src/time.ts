@@ -16,6 +16,15 @@ export function endOf(timestamp: string): number {
   return startOf(timestamp) + (timestamp.length === "YYYY-MM-DD".length ? DAY_MS - 1 : 0);
 }
 
+/** The present as this machine's clock shows it, with its offset from UTC. */
+export function localNow(): string {
+  const minutes = -new Date().getTimezoneOffset();
+  const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return new Date(Date.now() + minutes * 60_000)
+    .toISOString()
+    .replace("Z", (minutes < 0 ? "-" : "+") + offset);
+}
+
 export function isoTime(time: number): string;
 export function isoTime(time: number | null | undefined): string | undefined;
 export function isoTime(time: number | null | undefined): string | undefined {

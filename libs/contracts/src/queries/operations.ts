@@ -54,7 +54,11 @@ const filter = {
     .union([date, z.number().int().min(0)])
     .optional()
     .describe("Answer as at this date, time or log position"),
-  now: date.optional().describe("The time that relative dates count from. Default: the server's"),
+  now: date
+    .optional()
+    .describe(
+      "The time that relative dates count from, with the offset of their zone. Default: the server's",
+    ),
 };
 
 const grouping = z.union([

@@ -2,6 +2,7 @@ import type { Reply, Request } from "@shoal/contracts/queries/operations";
 import type { Hit } from "@shoal/contracts/queries/replies";
 import { and, or, type SQL, sql } from "drizzle-orm";
 import { ANY_TAG, invalidQuery } from "../language/ast.ts";
+import type { Clock } from "../language/dates.ts";
 import { addressIn, addressOf } from "../model/links.ts";
 import { fold } from "../model/values.ts";
 import { type Loaded, loadAt, type View, workspaceName } from "../model/view.ts";
@@ -37,7 +38,7 @@ export async function search(view: TimedView, request: Search): Promise<Reply<"q
 
   // One more than the limit, to tell whether there are more.
   const best = sql`
-    select position, ${rankOf(words)} as rank ${fromRecords(recordSet)} and ${and(or(everyWord, hasAlias(recordSet, words)), ...within(request, view.now))}
+    select position, ${rankOf(words)} as rank ${fromRecords(recordSet)} and ${and(or(everyWord, hasAlias(recordSet, words)), ...within(request, view.clock))}
     order by rank desc, updated desc, id, position limit ${limit + 1} offset ${offset}`;
   const page = await view.database.adHoc.execute<
     Loaded & { rank: number; passage: string | null; found: number }
@@ -102,7 +103,7 @@ function passageOf({ model, space }: View, words: readonly string[]): SQL {
     where position = page.position and space = ${space} and at is not null)`;
 }
 
-function within(request: Search, now: number): SQL[] {
+function within(request: Search, clock: Clock): SQL[] {
   const bounds = [
     ["createdAfter", sql`created >`],
     ["createdBefore", sql`created <`],
@@ -111,7 +112,7 @@ function within(request: Search, now: number): SQL[] {
   ] as const;
   return bounds.flatMap(([name, test]) => {
     const date = request[name];
-    return date === undefined ? [] : sql`${test} ${dateArgument(name, date, now)}`;
+    return date === undefined ? [] : sql`${test} ${dateArgument(name, date, clock)}`;
   });
 }
 

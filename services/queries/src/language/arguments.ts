@@ -2,7 +2,7 @@ import { clip } from "@shoal/contracts";
 import type { Request } from "@shoal/contracts/queries/operations";
 import { numberOf } from "../model/values.ts";
 import { type Condition, invalidQuery, ORDERINGS, type Query, sortedBy, sortKeyOf } from "./ast.ts";
-import { DATE_FORMS, isPlainlyDate, resolveDate } from "./dates.ts";
+import { DATE_FORMS, instantOf, isPlainlyDate, isRelative } from "./dates.ts";
 import { parseText } from "./text.ts";
 
 interface Operand {
@@ -13,7 +13,7 @@ interface Operand {
 const SCALAR: Operand = { fits: isScalar, advice: "Give text or a number." };
 const BOOLEAN: Operand = { fits: (value) => typeof value === "boolean", advice: "Give true or false." };
 const DATE: Operand = {
-  fits: (value) => typeof value === "string" && resolveDate(value, 0) !== undefined,
+  fits: (value) => typeof value === "string" && (isRelative(value) || instantOf(value) !== undefined),
   advice: DATE_FORMS,
 };
 const QUANTITY: Operand = {

@@ -20,7 +20,8 @@ export interface SortKey {
 export type Expression =
   | { number: number }
   | { key: string }
-  | { operator: "+" | "-" | "*" | "/"; left: Expression; right: Expression };
+  /** `round` rounds `left` to `right` decimals. */
+  | { operator: "+" | "-" | "*" | "/" | "round"; left: Expression; right: Expression };
 
 /** What both the arguments of a call and the text language are parsed into. */
 export interface Query {

@@ -22,6 +22,10 @@ export interface Span {
   start: number;
   end: number;
   unit: "time" | "day" | "week" | "month" | "year" | "range";
+  /** It counts from today, as `yesterday` and `+7d` do. */
+  isRelative?: boolean;
+  /** It counts back, as `7d` does. */
+  isAgo?: boolean;
 }
 
 /** The first instant of an ISO year, month, week, day, time or range. Without an offset it is UTC. */
@@ -32,23 +36,34 @@ export function instantOf(text: string): number | undefined {
   return date?.isValid ? date.toMillis() : undefined;
 }
 
-/** As `instantOf`, and also a relative date, which starts at midnight. */
-export function resolveDate(text: string, now: number): number | undefined {
+/** The moment of a request, and how far its caller's clock is ahead of UTC, in milliseconds. */
+export interface Clock {
+  now: number;
+  utcOffset: number;
+}
+
+/** As `instantOf`, and also a relative date: a day of the caller's calendar, given as that day's midnight in UTC. */
+export function resolveDate(text: string, { now, utcOffset }: Clock): number | undefined {
   const [, sign, amount, unit] = relativeParts(text) ?? [];
   if (!unit) return instantOf(text);
   const shift = { [UNITS[unit as keyof typeof UNITS]]: Number(amount) * (sign === "+" ? 1 : -1) };
-  return DateTime.fromMillis(now, UTC).plus(shift).startOf("day").toMillis();
+  return DateTime.fromMillis(now + utcOffset, UTC)
+    .plus(shift)
+    .startOf("day")
+    .toMillis();
 }
 
-export function spanOf(text: string, now: number): Span | undefined {
-  const start = resolveDate(text, now);
+export function spanOf(text: string, clock: Clock): Span | undefined {
+  const start = resolveDate(text, clock);
   if (start === undefined) return undefined;
   const [, last] = text.split("/");
-  const end = last && spanOf(last, now)?.end;
+  const end = last && spanOf(last, clock)?.end;
   if (last) return end ? { start, end, unit: "range" } : undefined;
   const unit = unitOf(text);
   const length = unit === "time" ? { milliseconds: 1 } : { [unit]: 1 };
-  return { start, end: DateTime.fromMillis(start, UTC).plus(length).toMillis(), unit };
+  const next = DateTime.fromMillis(start, UTC).plus(length).toMillis();
+  const isAgo = RELATIVE.test(text) && !text.startsWith("+");
+  return { start, end: next, unit, isRelative: isRelative(text), isAgo };
 }
 
 /** How far the clock that an ISO date was written by is ahead of UTC, in milliseconds. */
@@ -59,7 +74,11 @@ export function utcOffsetOf(text: string): number {
 
 /** Reads as a date and as nothing else. A bare year does not. */
 export function isPlainlyDate(text: string): boolean {
-  return relativeParts(text) !== null || (!/^\d+$/.test(text) && instantOf(text) !== undefined);
+  return isRelative(text) || (!/^\d+$/.test(text) && instantOf(text) !== undefined);
+}
+
+export function isRelative(text: string): boolean {
+  return relativeParts(text) !== null;
 }
 
 function unitOf(text: string): Span["unit"] {

@@ -81,7 +81,7 @@ test.each([
   ["2025-03-01/2025-03-09", "2025-03-01"],
   ["2025-03-01T02:00+02:00", "2025-03-01"],
 ])("%s is %s", (text, day) => {
-  expect(resolveDate(text, Date.parse("2026-03-31T23:00Z"))).toBe(Date.parse(day));
+  expect(resolveDate(text, { now: Date.parse("2026-03-31T23:00Z"), utcOffset: 0 })).toBe(Date.parse(day));
 });
 
 test.each([

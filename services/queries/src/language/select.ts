@@ -15,7 +15,7 @@ type Column = { name: string; expression?: Expression };
  * column  = "*" | sum ["as" name]
  * sum     = product {("+" | "-") product}
  * product = operand {("*" | "/") operand}
- * operand = number | name | "(" sum ")"
+ * operand = number | name | "(" sum ")" | "round" "(" sum ["," number] ")"
  */
 export function parseSelect(tokens: Tokens): Pick<Query, "select" | "computed"> {
   let operands = 0;
@@ -52,7 +52,18 @@ export function parseSelect(tokens: Tokens): Pick<Query, "select" | "computed"> 
       return inner;
     }
     const { type, text } = tokens.name("a key");
+    if (type === "word" && text.toLowerCase() === "round" && tokens.accept("(")) return rounding();
     return type === "word" && NUMBER.test(text) ? { number: Number(text) } : { key: text };
+  }
+
+  function rounding(): Expression {
+    const left = operation(0);
+    const hasDecimals = tokens.accept(",");
+    if (hasDecimals && !/^\d$/.test(tokens.next.text))
+      throw tokens.unexpected("a number of decimals, from 0 to 9");
+    const number = hasDecimals ? Number(tokens.name("a number").text) : 0;
+    tokens.expect(")");
+    return { operator: "round", left, right: { number } };
   }
 
   const all = tokens.list(",", columns).flat();

@@ -1,7 +1,8 @@
 import { clip } from "@shoal/contracts";
+import { DAY_MS } from "@shoal/contracts/time";
 import { or, type SQL, sql } from "drizzle-orm";
 import { invalidQuery, type Ordering } from "../language/ast.ts";
-import { DATE_FORMS, type Span, spanOf } from "../language/dates.ts";
+import { type Clock, DATE_FORMS, type Span, spanOf } from "../language/dates.ts";
 import { numberOf } from "../model/values.ts";
 import { type KeyValues, MAX_OPERAND_CHARS } from "./keys.ts";
 import { contains } from "./substrings.ts";
@@ -18,17 +19,17 @@ interface Comparison {
 }
 
 /** What one value must be. For `!=` it is the test of equality. */
-export function testOf(values: KeyValues, comparison: Comparison, now: number): SQL {
+export function testOf(values: KeyValues, comparison: Comparison, clock: Clock): SQL {
   const target = WIKI_LINK.exec(String(comparison.value))?.[1]?.trim();
   // A reference shows its target's name, without the brackets and the folders that a note wrote around it.
   const names = target ? [target, target.replace(/^.*\/|\.md$/gs, "")] : [];
   const tests = [...new Set([comparison.value, ...names])].map((value) =>
-    literalTest(values, { ...comparison, value }, now),
+    literalTest(values, { ...comparison, value }, clock),
   );
   return sql`(${sql.join(tests, sql` or `)})`;
 }
 
-function literalTest(values: KeyValues, { field, operator, value }: Comparison, now: number): SQL {
+function literalTest(values: KeyValues, { field, operator, value }: Comparison, clock: Clock): SQL {
   const { holds } = values;
   const text = String(value);
   const refuse = (advice: string): never => {
@@ -47,14 +48,14 @@ function literalTest(values: KeyValues, { field, operator, value }: Comparison, 
     return isEquality ? values.equals(text) : refuse("This key holds text, which takes =, != and ~.");
 
   const number = typeof value === "number" ? value : numberOf(text);
-  const span = spanOf(text, now);
+  const span = spanOf(text, clock);
   if (holds === "anything" && isEquality) return fieldEquals(values, value, number, span);
 
   if (holds === "date") {
     const time =
       span ??
       (number === undefined ? refuse(DATE_FORMS) : { start: number, end: number + 1, unit: "time" as const });
-    return dateTest(isEquality ? "=" : operator, time, sql`number`);
+    return ownTimeTest(isEquality ? "=" : operator, time, clock);
   }
   if (isEquality) return sql`number = ${number ?? refuse("Give a number.")}`;
   const asNumber =
@@ -81,10 +82,21 @@ function fieldDateTest(operator: "=" | Ordering, span: Span): SQL {
   return sql`(type = 'date' and ${dateTest(operator, span, span.unit === "time" ? sql`number` : AS_WRITTEN)})`;
 }
 
-function dateTest(operator: "=" | Ordering, { start, end, unit }: Span, date: SQL): SQL {
+/** For `created` and the like. `> DAY` means since, as nothing was created after today. */
+function ownTimeTest(operator: "=" | Ordering, span: Span, { utcOffset }: Clock): SQL {
+  // A time at midnight in UTC is a day that a note or a row gave, and is in no zone.
+  const local = sql`(number + case when number::bigint % ${DAY_MS} = 0 then 0 else ${utcOffset} end)`;
+  const time = span.isRelative && utcOffset !== 0 ? local : sql`number`;
+  return operator === ">" && span.unit === "day"
+    ? compare(time, ">", span.start)
+    : dateTest(operator, span, time);
+}
+
+function dateTest(operator: "=" | Ordering, { start, end, isAgo }: Span, date: SQL): SQL {
   if (operator === "=") return sql`(${compare(date, ">=", start)} and ${compare(date, "<", end)})`;
-  // `> 7d` is the last week, so a day is passed at its first instant, and a longer span only at its end.
-  if (unit === "day" || operator === ">=" || operator === "<") return compare(date, operator, start);
+  // `> 7d` is the last week, so it starts with that day's first instant. Any other span is passed only at its end.
+  if ((isAgo && operator === ">") || operator === ">=" || operator === "<")
+    return compare(date, operator, start);
   return compare(date, operator === ">" ? ">=" : "<", end);
 }
 

@@ -5,7 +5,7 @@ import { knowledge } from "../model/tables.ts";
 import { matching, ordering } from "./compile.ts";
 
 const recordSetIn = (space: string) => ({
-  view: { model: knowledge, space, position: 1, now: 0 },
+  view: { model: knowledge, space, position: 1, clock: { now: 0, utcOffset: 0 } },
   shapes: [],
   shadowed: new Set(),
 });

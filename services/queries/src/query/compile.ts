@@ -130,7 +130,7 @@ function isBound(term: Term): term is Bound {
 function withinAll(recordSet: RecordSet, bounds: readonly [Bound, ...Bound[]]): SQL {
   const [{ field }] = bounds;
   const values = valuesOf(recordSet, field);
-  const tests = bounds.map((bound) => testOf(values, bound, recordSet.view.now));
+  const tests = bounds.map((bound) => testOf(values, bound, recordSet.view.clock));
   const byOneValue = having(values, sql.join(tests, sql` and `));
   if (!values.several) return byOneValue;
   const met = tests.map((test) => sql`bool_or(${test})`);
@@ -174,7 +174,7 @@ function selectionOf(recordSet: RecordSet, condition: Condition, standsAlone: bo
   if (typeof value === "object")
     return { set: againstKey(recordSet, field, operator as KeyComparator, value.field), complement };
 
-  const test = testOf(values, { field, operator, value }, recordSet.view.now);
+  const test = testOf(values, { field, operator, value }, recordSet.view.clock);
   if (operator === "~")
     return {
       set: having({ ...values, rows: values.searchedRows ?? values.rows }, test, standsAlone),

@@ -5,10 +5,10 @@ import type { Expression, Query } from "../language/ast.ts";
 import { resolveDate, utcOffsetOf } from "../language/dates.ts";
 import { displayOf, textOf, typeOf } from "../model/values.ts";
 import type { Loaded } from "../model/view.ts";
-import { fieldNamedBy, isRemote, MAX_OPERAND_CHARS, type RecordSet, valuesOf } from "./keys.ts";
+import { fieldNamedBy, isRemote, MAX_OPERAND_CHARS, type RecordSet, standardKey, valuesOf } from "./keys.ts";
 
 /** In an expression, the day that the request counts from. */
-const TODAY = "today";
+export const TODAY = "today";
 const MAX_LISTED = 100;
 const TIMES = ["created", "updated", "doneAt"] as const;
 
@@ -33,20 +33,23 @@ export async function computedColumns(
   for (const key of keysSelectedBy(query).filter((each) => isRemote(recordSet, each)))
     remote.set(key, await labelsOf(recordSet, key, page));
 
-  function valuesAt(row: Placed, key: string): string[] {
+  function valuesAt(row: Placed, given: string): string[] {
     const { record, position } = row;
-    if (remote.has(key)) return remote.get(key)?.get(position) ?? [];
+    if (remote.has(given)) return remote.get(given)?.get(position) ?? [];
+    const key = standardKey(recordSet, given);
     const time = TIMES.find((name) => name === key);
     if (time) return record[time] === undefined ? [] : [new Date(record[time]).toISOString()];
     if (key === "name") return [record.name];
     const field = fieldNamedBy(key, recordSet.shadowed);
     const values = record.fields.find(([name]) => name === field)?.[1].map(textOf);
     if (values || key !== TODAY) return values ?? [];
-    return [new Date(resolveDate(TODAY, recordSet.view.now) ?? 0).toISOString()];
+    return [new Date(resolveDate(TODAY, recordSet.view.clock) ?? 0).toISOString()];
   }
 
   const columns = new Map<string, Column>();
-  for (const key of remote.keys()) columns.set(key, (row) => displayOf(valuesAt(row, key)) || null);
+  const otherWords = query.select?.filter((key) => standardKey(recordSet, key) !== key) ?? [];
+  for (const key of [...remote.keys(), ...otherWords])
+    columns.set(key, (row) => displayOf(valuesAt(row, key)) || null);
   for (const { name, expression } of query.computed ?? [])
     columns.set(name, (row) =>
       "key" in expression
@@ -56,7 +59,7 @@ export async function computedColumns(
   return columns;
 }
 
-function keysIn(expression: Expression): string[] {
+export function keysIn(expression: Expression): string[] {
   if ("operator" in expression) return [...keysIn(expression.left), ...keysIn(expression.right)];
   return "key" in expression ? [expression.key] : [];
 }
@@ -97,6 +100,12 @@ function evaluate(expression: Expression, read: (key: string) => Quantity | unde
   const [a, b] = [evaluate(expression.left, read), evaluate(expression.right, read)];
   if (!a || !b) return undefined;
   const { operator } = expression;
+  if (operator === "round") {
+    const scale = 10 ** Math.trunc(b.amount);
+    // Through 14 digits, or 1.005 would round down. A half goes away from zero.
+    const rounded = Math.round(Number((Math.abs(a.amount) * scale).toPrecision(14))) / scale;
+    return a.isDate || b.isDate ? undefined : { amount: Math.sign(a.amount) * rounded, isDate: false };
+  }
   if (operator === "+")
     return a.isDate && b.isDate ? undefined : { amount: a.amount + b.amount, isDate: a.isDate || b.isDate };
   if (operator === "-")

@@ -4,6 +4,7 @@ import { ANY_TAG, invalidQuery, keysTestedBy, type Query, type SortKey } from ".
 import { workspaceName } from "../model/view.ts";
 import { matchesWith, matching, ordering } from "./compile.ts";
 import { computedColumns, keysSelectedBy, type Placed } from "./computed.ts";
+import { formulasOf } from "./formulas.ts";
 import { type Grouping, groupingsOf, groupsOf, keysGroupedBy, MISSING } from "./groups.ts";
 import { isRemote, type RecordSet } from "./keys.ts";
 import { pageOf } from "./page.ts";
@@ -28,16 +29,19 @@ export async function findRecords(
   const keys = [...sortKeys.map(({ field }) => field), ...keysTestedBy(where), ...keysGroupedBy(groupedBy)];
   const selected = keysSelectedBy(query);
   // A selected `id` is always the record's own, so it costs no search for a column of that name.
-  const recordSet = await recordSetOf(view, {
+  const stored = await recordSetOf(view, {
     find,
     includeSubtags,
     keys: [...keys, ...selected.filter((key) => key !== "id")],
   });
+  const { formulas, operands: formulaKeys } = await formulasOf(stored, query, keys);
+  const recordSet = { formulas, ...stored };
   const [grouping] = await groupingsOf(recordSet, groupedBy);
 
   const otherKeys = [
     ...thenBy.map(({ field }) => field),
     ...keysGroupedBy(groupedBy),
+    ...formulaKeys,
     ...selected.filter((key) => isRemote(recordSet, key)),
   ];
   const rows = grouping ? groupedRows(recordSet, grouping, sortKeys) : plainRows(recordSet, sortKeys);

@@ -12,6 +12,10 @@ export interface RecordSet {
   shadowed: ReadonlySet<string>;
   /** The keys that lead to another record, such as `author.born`. */
   paths?: ReadonlyMap<string, Path>;
+  /** In a vault: the field that a key stands for, such as `Due Date` for `due-date`. */
+  spellings?: ReadonlyMap<string, string>;
+  /** The columns of `select` that are arithmetic, by their names. */
+  formulas?: ReadonlyMap<string, KeyValues>;
 }
 
 export interface Path {
@@ -55,11 +59,7 @@ const CORE_KEYS = new Map<string, (recordSet: RecordSet) => KeyValues>([
   ["nodeType", (recordSet) => textColumn(recordSet, sql`'node'::text`)],
   ["parent.name", parentName],
   ["parent.tags", (recordSet) => tagsOf(recordSet, withParents(recordSet))],
-  [
-    "tags",
-    (recordSet) =>
-      tagsOf(recordSet, sql`(select *, shape as subject_shape ${fromRecords(recordSet)}) subjects`),
-  ],
+  ["tags", ownTags],
   ["workspace", (recordSet) => ({ ...textColumn(recordSet, sql`workspace`), holds: "ids" })],
   ["version", (recordSet) => numberColumn(recordSet, sql`version`, "number")],
   ["body", body],
@@ -70,20 +70,49 @@ const CORE_KEYS = new Map<string, (recordSet: RecordSet) => KeyValues>([
 export const CORE_KEY_NAMES = [...CORE_KEYS.keys()];
 /** Where a field has taken one of these names, `file.` before it still gives the record's own, as in Dataview. */
 export const FILE_KEYS = ["tags", "body", "links", "backlinks"];
-for (const key of FILE_KEYS)
-  CORE_KEYS.set(asFileKey(key), CORE_KEYS.get(key) as (recordSet: RecordSet) => KeyValues);
+CORE_KEYS.set("file.tags", fileTags)
+  .set("file.body", body)
+  .set("file.links", links)
+  .set("file.backlinks", backlinks);
+CORE_KEYS.set("file.path", filePath).set("file.folder", fileFolder);
+
+/** What Dataview and Bases call the other keys of a note. */
+const FILE_SYNONYMS = new Map(
+  Object.entries({
+    name: ["name", "basename", "link"],
+    created: ["ctime", "cday"],
+    updated: ["mtime", "mday"],
+    day: ["day"],
+    "file.links": ["outlinks"],
+    "file.backlinks": ["inlinks"],
+  }).flatMap(([key, names]) => names.map((name) => [asFileKey(name), key])),
+);
 
 export function asFileKey(key: string): string {
   return `file.${key}`;
 }
 
+const OWN_FILE_KEYS = [...FILE_KEYS, "path", "folder"].map(asFileKey);
 /** Likely names for a field, so a field of that name wins. */
-export const SHADOWABLE_KEYS = ["id", "workspace", "version", ...FILE_KEYS, ...FILE_KEYS.map(asFileKey)];
-/** Keys whose values lie outside the record that a page holds. */
-const REMOTE_KEYS = ["parent.name", "parent.tags", "body", "links", "backlinks", ...FILE_KEYS.map(asFileKey)];
+export const SHADOWABLE_KEYS = [
+  "id",
+  "workspace",
+  "version",
+  ...FILE_KEYS,
+  ...OWN_FILE_KEYS,
+  ...FILE_SYNONYMS.keys(),
+];
+/** Keys whose values are not among those that a page holds of a record. */
+const REMOTE_KEYS = ["parent.name", "parent.tags", "body", "links", "backlinks", ...OWN_FILE_KEYS];
 
-export function isRemote({ shadowed, paths }: RecordSet, key: string): boolean {
-  return (REMOTE_KEYS.includes(key) && !shadowed.has(key)) || paths?.has(key) === true;
+/** The key that another word stands for, or else the key itself. */
+export function standardKey({ shadowed, spellings }: RecordSet, key: string): string {
+  return shadowed.has(key) ? key : (spellings?.get(key) ?? FILE_SYNONYMS.get(key) ?? key);
+}
+
+export function isRemote(recordSet: RecordSet, given: string): boolean {
+  const key = standardKey(recordSet, given);
+  return (REMOTE_KEYS.includes(key) && !recordSet.shadowed.has(key)) || recordSet.paths?.has(key) === true;
 }
 
 /** The field that a key names, unless it is a core key. */
@@ -92,7 +121,10 @@ export function fieldNamedBy(key: string, shadowed: ReadonlySet<string>): string
   return (key.startsWith(FIELD_PREFIX) ? key.slice(FIELD_PREFIX.length) : key).normalize("NFC");
 }
 
-export function valuesOf(recordSet: RecordSet, key: string): KeyValues {
+export function valuesOf(recordSet: RecordSet, given: string): KeyValues {
+  const formula = recordSet.formulas?.get(given);
+  if (formula) return formula;
+  const key = standardKey(recordSet, given);
   const path = recordSet.paths?.get(key);
   if (path) return valuesAlong(recordSet, path);
   const field = fieldNamedBy(key, recordSet.shadowed);
@@ -199,6 +231,35 @@ function tagsOf({ view }: RecordSet, subjects: SQL): KeyValues {
     several: true,
     equals: (text) => sql`folded in (${fold(text)}, ${foldTag(text)})`,
   };
+}
+
+function ownTags(recordSet: RecordSet): KeyValues {
+  return tagsOf(recordSet, sql`(select *, shape as subject_shape ${fromRecords(recordSet)}) subjects`);
+}
+
+/** As in Obsidian, `#boat/sail` is also `#boat`. */
+function fileTags(recordSet: RecordSet): KeyValues {
+  const tags = ownTags(recordSet);
+  return {
+    ...tags,
+    equals: (text) => sql`(${tags.equals(text)} or starts_with(folded, ${`${foldTag(text)}/`}))`,
+  };
+}
+
+function filePath(recordSet: RecordSet): KeyValues {
+  return partOfId(recordSet, String.raw`^(.*?\.(?:md|markdown))(?:#.*)?$`);
+}
+
+function fileFolder(recordSet: RecordSet): KeyValues {
+  return partOfId(recordSet, String.raw`^(.*)/[^/]*\.(?:md|markdown)(?:#.*)?$`);
+}
+
+/** A note's id is its path, and a checkbox's starts with its note's. */
+function partOfId(recordSet: RecordSet, pattern: string): KeyValues {
+  const [label, folded] = [sql`id`, sql`folded_id`].map(
+    (id) => sql`substring(${id} from ${`(?i)${pattern}`})`,
+  );
+  return { ...textColumn(recordSet, label as SQL, folded), equals: isFolded };
 }
 
 function body(recordSet: RecordSet): KeyValues {

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { ANY_TAG } from "../language/ast.ts";
 import { TagDefinitions } from "../model/tags.ts";
+import { fold } from "../model/values.ts";
 import { type Shape, shapesIn } from "../model/view.ts";
 import {
   FIELD_PREFIX,
@@ -13,6 +14,7 @@ import {
 import type { TimedView } from "./views.ts";
 
 const PARENT = "parent";
+const MAX_FIELD_NAMES = 5000;
 
 export interface Wanted {
   find: string;
@@ -32,9 +34,41 @@ export async function recordSetOf(
   );
   const inUse = await fieldsInUse({ view, shapes }, [...shadowable, ...dotted, ...dotted.map(firstStepOf)]);
   const leadsOn = (key: string): boolean =>
-    !inUse.has(key) && (inUse.has(firstStepOf(key)) || firstStepOf(key) === PARENT);
+    !inUse.has(key) &&
+    !SHADOWABLE_KEYS.includes(key) &&
+    (inUse.has(firstStepOf(key)) || firstStepOf(key) === PARENT);
   const paths = await pathsOf(view, dotted.filter(leadsOn), inUse);
-  return { view, shapes, shadowed: new Set(shadowable.filter((key) => inUse.has(key))), paths };
+  const recordSet = { view, shapes, shadowed: new Set(shadowable.filter((key) => inUse.has(key))), paths };
+  const isVault = shapes.some(({ anyCase }) => anyCase);
+  return isVault ? { ...recordSet, spellings: await spellingsOf(recordSet, keys) } : recordSet;
+}
+
+/** Dataview finds a field in any case and with dashes for its spaces, and calls a checkbox's `done` `completed`. */
+async function spellingsOf(recordSet: RecordSet, keys: readonly string[]): Promise<Map<string, string>> {
+  const plain = keys.filter(
+    (key) =>
+      fieldNamedBy(key, recordSet.shadowed) === key &&
+      !SHADOWABLE_KEYS.includes(key) &&
+      !recordSet.paths?.has(key),
+  );
+  const inUse = await fieldsInUse(recordSet, plain);
+  const unknown = plain.filter((key) => !inUse.has(key));
+  const fields = unknown.length > 0 ? await fieldNames(recordSet) : [];
+  const simplified = (name: string): string => fold(name).replace(/\s+/g, "-");
+  return new Map(
+    unknown.flatMap((key) => {
+      const [field, ...others] = fields.filter((name) => simplified(name) === simplified(key));
+      const meant = field ?? fields.find((name) => key === "completed" && name === "done");
+      return meant && others.length === 0 ? [[key, FIELD_PREFIX + meant]] : [];
+    }),
+  );
+}
+
+export async function fieldNames(recordSet: RecordSet): Promise<string[]> {
+  const rows = await recordSet.view.database.adHoc.execute<{ field: string }>(
+    sql`select distinct field ${fromValues(recordSet)} limit ${MAX_FIELD_NAMES}`,
+  );
+  return rows.map(({ field }) => field);
 }
 
 export function shapesOf(view: TimedView, tag: string, includeSubtags = false): Promise<Shape[]> {

@@ -9,7 +9,7 @@ import { ACTIVITY_SCOPES } from "../activity/followers.ts";
 import { POSTED_BY_MYSIS } from "../activity/tasks.ts";
 import type { QueriesEvent } from "../events.ts";
 import { invalidQuery } from "../language/ast.ts";
-import { DATE_FORMS, resolveDate } from "../language/dates.ts";
+import { type Clock, DATE_FORMS, isRelative, resolveDate, utcOffsetOf } from "../language/dates.ts";
 import { partitionOf } from "../model/authors.ts";
 import { activity, knowledge, STILL_CURRENT } from "../model/tables.ts";
 import type { Shape, View } from "../model/view.ts";
@@ -26,8 +26,8 @@ interface Viewpoint {
 }
 
 export interface TimedView extends View {
-  /** The time that a request's relative dates count from. */
-  now: number;
+  /** What a request's relative dates count from. */
+  clock: Clock;
   /** What `load` gives. It is not run again for this key while the log stands still. */
   rememberShapes(key: readonly unknown[], load: () => Promise<Shape[]>): Promise<Shape[]>;
 }
@@ -40,11 +40,15 @@ export class Views {
 
   constructor(private readonly store: EventStore<QueriesEvent>) {}
 
-  async open(call: Call, { workspace, asOf, now: clock }: Viewpoint): Promise<TimedView> {
+  async open(call: Call, { workspace, asOf, now }: Viewpoint): Promise<TimedView> {
     const { store } = this;
     const { caller, space } = call;
-    const now = clock === undefined ? Date.now() : dateArgument("now", clock, Date.now());
-    const common = { database: { db: store.db, adHoc: store.database.adHocFor(call) }, reader: caller, now };
+    const clock = clockOf(now);
+    const common = {
+      database: { db: store.db, adHoc: store.database.adHocFor(call) },
+      reader: caller,
+      clock,
+    };
     if (workspace === ACTIVITY_WORKSPACE) {
       if (asOf !== undefined)
         throw invalidQuery(`The workspace ${workspace} keeps no history. Leave out asOf.`);
@@ -64,7 +68,7 @@ export class Views {
       };
     }
     const head = await store.head(space);
-    const position = asOf === undefined ? head : Math.min(head, await positionAt(store, space, asOf, now));
+    const position = asOf === undefined ? head : Math.min(head, await positionAt(store, space, asOf, clock));
     const partition = partitionOf(space, caller.person);
     const rememberShapes: TimedView["rememberShapes"] = (key, load) =>
       this.remembered(JSON.stringify([partition, head, position, workspace, key]), load);
@@ -81,22 +85,32 @@ export class Views {
   }
 }
 
-export function dateArgument(name: string, text: string, now: number): number {
-  const instant = resolveDate(text, now);
+/** A caller who gives the time gives the zone with it. For any other, the server's zone is the best guess. */
+function clockOf(given: string | undefined): Clock {
+  const own = { now: Date.now(), utcOffset: new Date().getTimezoneOffset() * -60_000 };
+  if (given === undefined) return own;
+  return {
+    now: dateArgument("now", given, own),
+    utcOffset: isRelative(given) ? own.utcOffset : utcOffsetOf(given),
+  };
+}
+
+export function dateArgument(name: string, text: string, clock: Clock): number {
+  const instant = resolveDate(text, clock);
   if (instant === undefined) throw invalidQuery(`${name} is not a date. ${DATE_FORMS}`);
-  return instant;
+  return isRelative(text) ? instant - clock.utcOffset : instant;
 }
 
 async function positionAt(
   { db }: EventStore<QueriesEvent>,
   space: string,
   asOf: string | number,
-  now: number,
+  clock: Clock,
 ): Promise<number> {
   const number = /^\d+$/.test(String(asOf)) ? Number(asOf) : undefined;
   // No log is as long as the number of milliseconds that had passed by 1973.
   if (number !== undefined && number < 1e11) return number;
-  const instant = Math.min(number ?? dateArgument("asOf", String(asOf), now), STILL_CURRENT);
+  const instant = Math.min(number ?? dateArgument("asOf", String(asOf), clock), STILL_CURRENT);
   const [last] = await db.execute<{ position: number }>(
     sql`select position from ${events} where space = ${space} and at <= ${instant} order by position desc limit 1`,
   );

@@ -8,11 +8,18 @@ import { isPlainlyDate } from "../language/dates.ts";
 import { TagDefinitions } from "../model/tags.ts";
 import { fold } from "../model/values.ts";
 import { shapesIn, type View } from "../model/view.ts";
-import { asFileKey, CORE_KEY_NAMES, FILE_KEYS, fieldNamedBy, fromValues, type RecordSet } from "./keys.ts";
-import { fieldsInUse, shapesOf } from "./record-set.ts";
+import {
+  asFileKey,
+  CORE_KEY_NAMES,
+  FILE_KEYS,
+  fieldNamedBy,
+  fromValues,
+  type RecordSet,
+  standardKey,
+} from "./keys.ts";
+import { fieldNames, fieldsInUse, shapesOf } from "./record-set.ts";
 
 const NEAREST_SHOWN = 3;
-const MAX_CANDIDATES = 5000;
 const MAX_UNKNOWN_FIELDS = 10;
 
 /** Says why a tag finds nothing, or less than it does in Obsidian. */
@@ -66,9 +73,10 @@ async function unknownFields(
   keys: readonly string[],
   seen: readonly string[] = [],
 ): Promise<Map<string, string>> {
-  const fieldOf = (key: string): string => fieldNamedBy(key, recordSet.shadowed) ?? "";
+  const fieldOf = (key: string): string =>
+    fieldNamedBy(standardKey(recordSet, key), recordSet.shadowed) ?? "";
   const doubtful = [...new Set(keys)].filter(
-    (key) => fieldNamedBy(key, recordSet.shadowed) !== undefined && !seen.includes(fieldOf(key)),
+    (key) => fieldOf(key) !== "" && !seen.includes(fieldOf(key)) && !recordSet.formulas?.has(key),
   );
   if (recordSet.shapes.length === 0 || doubtful.length === 0) return new Map();
   const inUse = await fieldsInUse(recordSet, doubtful.map(fieldOf));
@@ -106,7 +114,7 @@ async function typeWarnings(
   recordSet: RecordSet,
   { field: key, operator, value }: Condition,
 ): Promise<string[]> {
-  const field = fieldNamedBy(key, recordSet.shadowed);
+  const field = fieldNamedBy(standardKey(recordSet, key), recordSet.shadowed);
   if (field === undefined || typeof value === "object" || !ORDERINGS.some((each) => each === operator))
     return [];
   const [wanted, test] = isPlainlyDate(String(value))
@@ -127,13 +135,6 @@ async function hasValue(recordSet: RecordSet, field: string, test: SQL): Promise
 
 export function withWarnings(warnings: readonly string[]): { warnings?: string[] } {
   return warnings.length > 0 ? { warnings: [...warnings] } : {};
-}
-
-async function fieldNames(recordSet: RecordSet): Promise<string[]> {
-  const rows = await recordSet.view.database.adHoc.execute<{ field: string }>(
-    sql`select distinct field ${fromValues(recordSet)} limit ${MAX_CANDIDATES}`,
-  );
-  return rows.map(({ field }) => field);
 }
 
 function suggestion(name: string, candidates: readonly string[]): string {
