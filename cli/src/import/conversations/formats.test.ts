@@ -163,6 +163,44 @@ describe("Claude Code", () => {
     });
     expect(said).toEqual([["user: Parent"]]);
   });
+
+  test("a subagent's edits are steps of its parent, once each, wherever they are recorded", async () => {
+    const write = (id: string, failed = false) => [
+      claudeCodeLine("a", 1, [
+        { type: "tool_use", id, name: "Write", input: { file_path: `${id}.ts`, content: "x" } },
+      ]),
+      claudeCodeLine("a", 2, [{ type: "tool_result", tool_use_id: id, content: "Done", is_error: failed }]),
+    ];
+    const look = claudeCodeLine("a", 1, [
+      { type: "tool_use", id: "ls", name: "Bash", input: { command: "make" } },
+    ]);
+    const { items, said } = await readFiles({
+      "s.jsonl": jsonl(
+        claudeCodeLine("s", 0, "Parent"),
+        ...write("inline").map((line) => ({ ...line, isSidechain: true })),
+        ...write("reported").map((message) => ({
+          type: "progress",
+          data: { type: "agent_progress", message },
+        })),
+        claudeCodeLine("s", 2, [{ type: "tool_result", tool_use_id: "task" }], {
+          toolUseResult: { agentId: "a1" },
+        }),
+      ),
+      "s/subagents/agent-a1.jsonl": jsonl(
+        look,
+        ...write("reported"),
+        ...write("apart"),
+        ...write("undone", true),
+      ),
+    });
+    expect(said).toEqual([["user: Parent"]]);
+    expect(items[0].steps.map(({ text, outcome }) => `${text} ${outcome}`)).toEqual([
+      "inline.ts ok",
+      "reported.ts ok",
+      "apart.ts ok",
+      "undone.ts failed",
+    ]);
+  });
 });
 
 describe("Codex", () => {

@@ -5,6 +5,8 @@ import { type Json, joinedTextOf, listOf, objectOf, stringOf, textsOf, timestamp
 import { elementIn, withoutElements } from "../markup.ts";
 import { answered, Recorder } from "../recorder.ts";
 import type { Occasion, Todo } from "../steps/actions.ts";
+import { actionOf } from "../steps/tools.ts";
+import { linesOfSubagent, subagentLineIn } from "./claude-code-subagents.ts";
 
 const INJECTED_ELEMENTS = ["system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"];
 const NOT_TYPED =
@@ -22,7 +24,11 @@ export const claudeCode: TranscriptFormat = {
   async readAll(lines, file) {
     if (/[/\\](subagents[/\\].+|agent-[\da-f]+\.jsonl)$/.test(file.path)) return SUBAGENT;
     const session = new Session();
-    for await (const line of lines) session.read(line);
+    for await (const line of lines) {
+      const agent = stringOf(objectOf(line.toolUseResult).agentId);
+      if (agent) for await (const own of linesOfSubagent(agent, file)) session.readSubagent(own);
+      session.read(line);
+    }
     return session.draft();
   },
 };
@@ -43,12 +49,31 @@ class Session {
 
   read(line: Json): void {
     if (typeof line.cwd === "string") this.folders.add(line.cwd);
+    const ofSubagent = subagentLineIn(line);
+    if (ofSubagent) this.readSubagent(ofSubagent);
     if (line.isSidechain || (line.uuid !== undefined && this.seen.has(line.uuid))) return;
     this.seen.add(line.uuid);
     if (line.type === "custom-title") this.titles.custom = line.customTitle;
     else if (line.type === "ai-title") this.titles.generated = line.aiTitle;
     else if (line.type === "summary") this.titles.summaries.push(line);
     else if (line.type !== "progress" && !line.isApiErrorMessage) this.readEvent(line);
+  }
+
+  /** Takes only its edits. One may be read twice, from a progress report and from the subagent's file. */
+  readSubagent(line: Json): void {
+    const [timestamp, folder] = [timestampOf(line.timestamp), stringOf(line.cwd)];
+    for (const block of listOf(objectOf(line.message).content).map(objectOf)) {
+      if (block.type === "tool_use" && !this.recorder.actionOf(block.id)) {
+        const action = actionOf(block.name, block.input, { id: stringOf(block.id), timestamp, folder });
+        if (action?.type !== "edit") continue;
+        this.recorder.act(action);
+        if (folder) this.folders.add(folder);
+      } else if (block.type === "tool_result" && this.recorder.actionOf(block.tool_use_id)?.type === "edit") {
+        const output = outputIn(joinedTextOf(block.content));
+        const outcome = !block.is_error ? "ok" : REFUSED.test(output) ? "rejected" : "failed";
+        this.recorder.finish(block.tool_use_id, { outcome, output });
+      }
+    }
   }
 
   draft(): Draft {
