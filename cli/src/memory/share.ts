@@ -21,6 +21,8 @@ export async function share(id: string | undefined, options: ShareOptions): Prom
 
   if (id !== undefined) {
     const reply = await call("memory_share", { id, visibility });
+    if (reply.copies)
+      console.error(`These repeat some of its lines, and are still shared: ${reply.copies.join(" ")}`);
     const done = options.undo ? "Taken back." : `Shared. This takes it back: shoal share ${id} --undo`;
     return print(reply, options, ({ changed }) => (changed ? done : `It was ${visibility} already.`));
   }
@@ -44,7 +46,7 @@ function describeTally(
   { undo, dryRun }: ShareOptions,
 ): string {
   const done = `${things} ${dryRun ? "that would be " : ""}${undo ? "taken back" : "shared"}: ${changed}.`;
-  return withheld > 0 ? `${done} Kept private, as you chose for each: ${withheld}.` : done;
+  return withheld > 0 ? `${done} Kept private, as you chose: ${withheld}.` : done;
 }
 
 async function showShared(call: Client, options: ClientOptions): Promise<void> {

@@ -89,7 +89,6 @@ test("a note expires by itself, and a new text does not inherit the expiry", asy
   await expect.poll(() => user.live("freeze")).toEqual(["Freeze today"]);
   await user.remember("Freeze again", { key: "freeze" });
   expect(await user.live("freeze")).toEqual(["Freeze again", "Freeze today"]);
-  expect((await user.remember("Mine", { visibility: "private" })).error_message).toContain("visibility");
 });
 
 test("the command line saves, edits, lists and reviews", async () => {

@@ -133,6 +133,29 @@ test("a repository's sessions are shared past and future, but for those held bac
   expect(await listed(owner)).toEqual([]);
 });
 
+test("a shared repository spares the sessions that resume one that was taken back", async () => {
+  const { ana, ben } = team();
+  const resume = async (thread: string) =>
+    (await imported(ana, [threaded(thread, [...TALK, thread], { repo })]))[0].id;
+  await ana.api("memory_share_repo", { repo });
+  const [id, copy] = [await resume("first"), await resume("second")];
+  expect((await ana.api("memory_share", { id, visibility: "private" })).copies).toEqual([copy]);
+  await ana.api("memory_share", { id: copy, visibility: "private" });
+  await resume("third");
+  expect(await ana.api("memory_share_repo", { repo })).toMatchObject({ changed: 0, withheld: 3 });
+  expect(await ben.ids("winch")).toEqual([]);
+});
+
+test("a repository that was shared under an earlier remote is taken back by its new one", async () => {
+  const { ana, ben } = team();
+  await ana.api("memory_share_repo", { repo });
+  const moved = { repo: "github.com/acme/service", repo_aliases: [repo] };
+  await imported(ana, [threaded("t1", TALK, { repo })]);
+  await imported(ana, [threaded("t1", TALK, moved)]);
+  await ana.api("memory_share_repo", { repo: moved.repo, visibility: "private" });
+  expect([await listed(ben), (await ana.api("memory_shared_repos", {})).repos]).toEqual([[], []]);
+});
+
 describe("a note", () => {
   test("is shared if it is about a repository, unless its author says otherwise, and briefs others with their name", async () => {
     const { ana, ben } = team();

@@ -8,7 +8,9 @@ const dry_run = z.boolean().default(false).describe("Only count");
 
 const tally = {
   changed: count.describe("How many were shared or taken back, or would be"),
-  withheld: count.describe("How many stay private, because their author chose that for each"),
+  withheld: count.describe(
+    "How many stay private, because their author chose that for them or for the session that they resume",
+  ),
 };
 
 export const sharingDeclarations = {
@@ -21,7 +23,15 @@ export const sharingDeclarations = {
       id: nonBlank(128).min(8, "must be an id, or at least its first 8 characters").toLowerCase(),
       visibility: wanted,
     }),
-    output: z.object({ id: z.string(), visibility, changed: z.boolean() }),
+    output: z.object({
+      id: z.string(),
+      visibility,
+      changed: z.boolean(),
+      copies: z
+        .array(z.string())
+        .optional()
+        .describe("Conversations, such as resumed copies, that still share some of its lines"),
+    }),
   },
   memory_share_repo: {
     description: "Share all of your sessions of a repository, past and future, or take them all back.",

@@ -78,7 +78,12 @@ export function briefingHandlers(
       ]);
       const last = latest && (await readSession(db, viewer.space, latest));
       return renderContext(
-        { repo: repos[0], notes: notes.filter((note) => !isLoadedBy(note, client)), last, earlier },
+        {
+          repo: repos[0],
+          notes: notes.filter((note) => !isLoadedBy(note, viewer.person, client)),
+          last,
+          earlier,
+        },
         max_chars,
       );
     },

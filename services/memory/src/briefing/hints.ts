@@ -91,7 +91,13 @@ export class Hints {
       const asked = subjectsOf(query);
       for (const [at, hit] of hits.entries()) {
         const [note, passage] = [notes.find(({ id }) => id === hit.entry.id), passages[at]];
-        if (!note || !passage || shown.has(note.id) || isLoadedBy(note, client) || !bearsOn(note, hit, asked))
+        if (
+          !note ||
+          !passage ||
+          shown.has(note.id) ||
+          isLoadedBy(note, viewer.person, client) ||
+          !bearsOn(note, hit, asked)
+        )
           continue;
         hints.set(note.id, {
           ids: [note.id],

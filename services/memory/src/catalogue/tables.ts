@@ -61,6 +61,7 @@ export const memories = schema.table(
     index("memories_by_time").on(table.space, table.time, table.id).where(sql`forgotten_at is null`),
     index("memories_by_last_time").on(table.space, table.lastTime, table.id).where(sql`forgotten_at is null`),
     index("memories_notes").on(table.space, table.time).where(sql`kind = 'note'`),
+    index("memories_withheld").on(table.space, table.author).where(sql`visibility = 'private'`),
     index("memories_forgotten").on(table.forgottenAt).where(sql`forgotten_at is not null`),
   ],
 );

@@ -113,7 +113,12 @@ export async function loadErasable(tx: Db, space: string, ids: readonly string[]
 }
 
 /** Its author's other conversations that hold a conversation's opening too: those that it resumed, and its copies. */
-export async function findCopies(db: Db, viewer: Viewer, id: string): Promise<string[]> {
+export async function findCopies(
+  db: Db,
+  viewer: Viewer,
+  id: string,
+  filters: Filters = {},
+): Promise<string[]> {
   const { space } = viewer;
   const [opening = []] = await readSpans(db, space, [{ id, revision: 1, from: 0, to: 2 }], MAX_MESSAGE_BYTES);
   if (isTrivial(opening)) return [];
@@ -121,7 +126,7 @@ export async function findCopies(db: Db, viewer: Viewer, id: string): Promise<st
     select distinct theirs.id from ${messages} own
     join ${messages} theirs on theirs.digest = own.digest and theirs.space = own.space and theirs.place = 1 and theirs.id <> own.id
     join ${memories} on memories.id = theirs.id and memories.space = theirs.space
-    where own.id = ${id} and own.space = ${space} and own.place = 1 and ${isRemembered} and ${readableBy(viewer)}
+    where own.id = ${id} and own.space = ${space} and own.place = 1 and ${isRemembered} and ${matching(viewer, filters)}
       and memories.author = (select author from ${memories} where id = ${id} and ${readableBy(viewer)})
     order by theirs.id limit ${MAX_COPIES}`);
   return rows.map((row) => row.id);

@@ -1,5 +1,5 @@
 import type { LifeCycle, NoteFile } from "@shoal/contracts/memory/notes";
-import type { Attribution } from "../catalogue/visibility.ts";
+import { type Attribution, authorOf } from "../catalogue/visibility.ts";
 import { scan } from "../search/text/words.ts";
 
 export interface Note extends LifeCycle, Attribution {
@@ -54,7 +54,9 @@ export function withVariety(notes: readonly Note[]): Note[] {
   return [...distinct.keys(), ...notes.filter((note) => !distinct.has(note))];
 }
 
-export function isLoadedBy({ file }: Note, client: string | undefined): boolean {
+/** Whether the person's client reads the note's file itself. Another person's file is on another machine. */
+export function isLoadedBy(note: Note, person: string, client: string | undefined): boolean {
+  if (client === undefined || authorOf(note) !== person) return false;
   // Gemini CLI is `gemini` to `shoal connect`, and `gemini-cli` as a source.
-  return client !== undefined && file?.loaded_by.includes(client.replace(/-cli$/, "")) === true;
+  return note.file?.loaded_by.includes(client.replace(/-cli$/, "")) === true;
 }

@@ -4,8 +4,8 @@ import { MAX_STORED_METADATA_BYTES } from "@shoal/contracts/memory/limits";
 import type { ImportOutcome } from "@shoal/contracts/memory/replies";
 import { type Decision, defineCommand } from "@shoal/event-store";
 import { mayImportInto, updateNote } from "../notes/decide.ts";
-import { withRepoSharing } from "../sharing/decide.ts";
-import { loadSharedRepos } from "../sharing/queries.ts";
+import { asShared } from "../sharing/decide.ts";
+import { loadDraftsToShare } from "../sharing/queries.ts";
 import type { Change } from "./changes.ts";
 import { type Append, decideAppend, decideImport, decideInsert, type ImportState, skip } from "./decide.ts";
 import type { Draft } from "./draft.ts";
@@ -48,15 +48,15 @@ function isOvergrown({ outcome, header }: Change): boolean {
 export const insert = defineCommand({
   keys: keysOf,
   async load(tx, space, drafts) {
-    const [all, sharedRepos] = await Promise.all([
+    const [all, toShare] = await Promise.all([
       loadCandidates(tx, space, drafts),
-      loadSharedRepos(tx, space, drafts),
+      loadDraftsToShare(tx, space, drafts),
     ]);
-    return all.map((candidates) => ({ candidates, sharedRepos }));
+    return all.map((candidates) => ({ candidates, toShare }));
   },
-  decide: ({ candidates, sharedRepos }, draft, now) =>
+  decide: ({ candidates, toShare }, draft, now) =>
     replying(
-      decideInsert(candidates, withRepoSharing(draft, sharedRepos), now),
+      decideInsert(candidates, toShare.has(draft) ? asShared(draft) : draft, now),
       ({ id, outcome, written, header }) => ({
         id,
         deduplicated: written === 0,
@@ -87,10 +87,13 @@ export const importSome = defineCommand({
     Promise.all(
       batches.map(({ person, items }) => {
         const drafts = items.map(({ draft }) => draft);
-        return Promise.all([loadImportStates(tx, space, person, drafts), loadSharedRepos(tx, space, drafts)]);
+        return Promise.all([
+          loadImportStates(tx, space, person, drafts),
+          loadDraftsToShare(tx, space, drafts),
+        ]);
       }),
     ),
-  decide([states, sharedRepos], { items, includeErased, knownOnly }, now) {
+  decide([states, toShare], { items, includeErased, knownOnly }, now) {
     const events: MemoryEvent[] = [];
     const result: ImportOutcome[] = [];
     const changed = new Set<string>();
@@ -101,10 +104,15 @@ export const importSome = defineCommand({
       const keys = [...keysOf(draft), ...candidates.map(({ id }) => id)];
       if (keys.some((key) => changed.has(key))) break;
       const update = draft.header.kind === "note" ? updateNote : undefined;
-      const change = decideImport({ candidates, wasErased }, withRepoSharing(draft, sharedRepos), now, {
-        update,
-        limit,
-      });
+      const change = decideImport(
+        { candidates, wasErased },
+        toShare.has(draft) ? asShared(draft) : draft,
+        now,
+        {
+          update,
+          limit,
+        },
+      );
       if (change.outcome === "skipped") result.push(change);
       else if (knownOnly && change.outcome === "added") result.push(UNKNOWN);
       else if (isOvergrown(change)) result.push(skip("invalid", TOO_MANY_LABELS));

@@ -33,11 +33,6 @@ export interface ChooseRepoSharing {
   visibility: Visibility;
 }
 
-export interface SharedRepo {
-  author: string;
-  repo: string;
-}
-
 /** Only its author shares a thing. An admin may take it back too. */
 export function decideShare(
   stored: Stored | undefined,
@@ -83,15 +78,12 @@ export function decideRepoSharing(
   return { events, result: null };
 }
 
-/** Only a new conversation takes its visibility from its draft, so one that was taken back stays private as it grows. */
-export function withRepoSharing(draft: Draft, sharedRepos: readonly SharedRepo[]): Draft {
-  const { header } = draft;
-  const isChosen = sharedRepos.some(
-    ({ author, repo }) => author === authorOf(header) && repo === header.repo,
-  );
-  return isChosen && header.kind === "conversation"
-    ? { ...draft, header: { ...header, visibility: "shared" } }
-    : draft;
+/**
+ * A draft that is shared if it turns out to be a new conversation. A stored one keeps its own visibility, so one that
+ * was taken back stays private as it grows.
+ */
+export function asShared(draft: Draft): Draft {
+  return { ...draft, header: { ...draft.header, visibility: "shared" } };
 }
 
 /** Saving a header also ends its being forgotten, which is therefore said again. */

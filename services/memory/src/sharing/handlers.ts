@@ -5,13 +5,14 @@ import { and, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import { resolveId } from "../catalogue/ids.ts";
 import { isCurrent, isRemembered } from "../catalogue/queries.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
-import { memories } from "../catalogue/tables.ts";
-import { isShared, viewerOf, writtenBy } from "../catalogue/visibility.ts";
+import { memories, messages } from "../catalogue/tables.ts";
+import { isShared, type Viewer, viewerOf, writtenBy } from "../catalogue/visibility.ts";
+import { findCopies } from "../forgetting/queries.ts";
 import { withoutReceipt } from "../origin.ts";
 import { Sanitizer } from "../saving/sanitizer.ts";
 import type { MemoryStore, Reply } from "../types.ts";
 import { chooseRepoSharing, share, shareMany } from "./commands.ts";
-import { readReposSharedBy } from "./queries.ts";
+import { readReposSharedBy, readWithheldOpenings } from "./queries.ts";
 import type { Teams } from "./teams.ts";
 
 const SHARE_BATCH = 100;
@@ -29,18 +30,21 @@ export function sharingHandlers(
   ): Promise<Reply<"share_notes">> {
     const viewer = viewerOf(call);
     const isSharing = visibility === "shared";
+    const openings = isSharing ? await readWithheldOpenings(store.db, viewer.space, viewer.person) : [];
+    const isWithheld = sql<boolean>`memories.visibility is not distinct from 'private' or exists (
+      select from ${messages} opening where opening.id = memories.id and opening.space = memories.space
+        and place < 2 and opening.digest = any(${sql.param(openings)}::text[]))`;
     const rows = await store.database
       .adHocFor(call)
-      .select({ id: memories.id, visibility: memories.visibility })
+      .select({ id: memories.id, visibility: memories.visibility, isWithheld })
       .from(memories)
       // What is forgotten or retired is taken back too, since it may return.
       .where(
         and(writtenBy(viewer), chosen, isSharing ? and(isRemembered, isCurrent(store.now())) : undefined),
       );
-    const due = rows
-      .filter((row) => (isSharing ? row.visibility === null : isShared(row)))
-      .map(({ id }) => id);
-    const withheld = isSharing ? rows.filter((row) => row.visibility === "private").length : 0;
+    const unlike = rows.filter((row) => isShared(row) !== isSharing);
+    const due = unlike.filter((row) => !(isSharing && row.isWithheld)).map(({ id }) => id);
+    const withheld = unlike.length - due.length;
     if (dry_run) return { changed: due.length, withheld };
     const origin = withoutReceipt(call);
     let changed = 0;
@@ -51,15 +55,32 @@ export function sharingHandlers(
     return { changed, withheld };
   }
 
+  /** With the names that it was shared under, which it may have lost since. */
+  async function namesToTakeBack(viewer: Viewer, given: string): Promise<string[]> {
+    const shared = await readReposSharedBy(store.db, viewer.space, viewer.person);
+    const current = await (shared.includes(given)
+      ? repositories.forWrite(viewer, given)
+      : repositories.ownNames(viewer, given));
+    const today = await Promise.all(shared.map((name) => repositories.forWrite(viewer, name)));
+    const former = shared.filter((_, at) => today[at]?.some((name) => current.includes(name)));
+    return [...new Set([...current, ...former])];
+  }
+
   return {
-    async memory_share({ id, visibility }, call) {
+    async memory_share({ id: given, visibility }, call) {
       const viewer = viewerOf(call);
-      return store.execute(share, { viewer, id: await resolveId(store.db, viewer, id), visibility }, call);
+      const id = await resolveId(store.db, viewer, given);
+      const reply = await store.execute(share, { viewer, id, visibility }, call);
+      const copies =
+        visibility === "private" ? await findCopies(store.db, viewer, id, { visibility: "shared" }) : [];
+      return copies.length > 0 ? { ...reply, copies } : reply;
     },
 
-    async memory_share_repo({ repo, ...request }, call) {
-      const viewer = viewerOf(call);
-      const repos = await repositories.ownNames(viewer, new Sanitizer().text(repo));
+    async memory_share_repo({ repo: given, ...request }, call) {
+      const [viewer, repo] = [viewerOf(call), new Sanitizer().text(given)];
+      const repos = await (request.visibility === "shared"
+        ? repositories.ownNames(viewer, repo)
+        : namesToTakeBack(viewer, repo));
       // The choice comes first, so that a session which is saved meanwhile either follows it or is found below.
       if (!request.dry_run) {
         const choice = { person: viewer.person, repos, visibility: request.visibility };

@@ -1,0 +1,1 @@
+CREATE INDEX "memories_withheld" ON "memory"."memories" USING btree ("space","author") WHERE visibility = 'private';
