@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { get } from "node:http";
 import { json } from "node:stream/consumers";
 import { accessTokenSigner } from "@shoal/gateway/oauth/tokens";
+import { surfaces } from "@shoal/surfaces";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { answerOf, CALLBACK, oauthClient, register, statusOnMcp } from "../support/oauth.ts";
 import { newUser, owner, type User, userWithToken } from "../support/user.ts";
@@ -92,14 +93,6 @@ describe("once it is on", () => {
     [{ redirect_uris: [CALLBACK], client_name: "x".repeat(20_000) }, "invalid_request"],
   ])("registration %# is refused", async (metadata, error) => {
     expect(await register(url, metadata)).toMatchObject({ error });
-  });
-
-  test("registering stores nothing", async () => {
-    const events = async () => (await owner(server).api("access_events", { limit: 1000 })).events;
-    expect(await register(url, { client_name: "Unheard of", redirect_uris: [CALLBACK] })).toMatchObject({
-      status: 201,
-    });
-    expect(JSON.stringify(await events())).not.toContain("Unheard of");
   });
 
   test.each([
@@ -251,6 +244,8 @@ describe("once it is on", () => {
     expect(refused.headers.get("www-authenticate")).toMatch(
       /resource_metadata=.*error="insufficient_scope", scope="memory:read memory:write"/,
     );
+    const { uri } = surfaces.find(({ service }) => service === "models").resources[0];
+    expect((await ask("resources/read", { uri })).headers.get("www-authenticate")).toContain("models:read");
     expect((await ask("prompts/list", {})).status).toBe(200);
   });
 

@@ -79,10 +79,12 @@ function Question({ me, review }: { me: Me; review: Review }): VNode {
           <strong>{redirect_host}</strong>
         </dd>
       </dl>
-      <p class="notice warn">
-        {review.is_local && "That is a program on this computer, and any program can claim this name. "}
-        Allow it only if you have just asked this client to connect.
-      </p>
+      {!fault && (
+        <p class="notice warn">
+          {review.is_local && "That is a program on this computer, and any program can claim this name. "}
+          Allow it only if you have just asked this client to connect.
+        </p>
+      )}
       {!fault && (
         <fieldset>
           <legend>It may</legend>

@@ -156,7 +156,10 @@ export class TokenEndpoint {
 
   private async find(by: "codeHash" | "familyHash", secret: string): Promise<StoredGrant | undefined> {
     const call = busClient(this.bus, systemCaller(OWNER.space));
-    return (await call("access_grant_find", { by, hash: hashToken(secret) })).grant;
+    const { grant } = await call("access_grant_find", { by, hash: hashToken(secret) });
+    // Unlike an internal operation, this one fails while a lost database awaits its restore. The client then keeps its token.
+    if (!grant) await call("access_oauth_status", {});
+    return grant;
   }
 }
 

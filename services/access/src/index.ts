@@ -29,7 +29,7 @@ export const access = defineService({
     every(HOUR_MS, async () =>
       dropTalliesBefore(database, (await store.expiryTime()) - config.access.auditDays * DAY_MS),
     );
-    every(HOUR_MS, () => revokeLapsedGrants(context));
+    every(HOUR_MS, async () => revokeLapsedGrants(store, await store.expiryTime()));
     return {
       handlers: {
         ...spaceHandlers(context),

@@ -57,8 +57,8 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
 }
 
 /** A client that signs in anew never says that it is done with its earlier grant, so those would pile up. */
-export async function revokeLapsedGrants({ store }: Context): Promise<void> {
+export async function revokeLapsedGrants(store: Context["store"], now: number): Promise<void> {
   const traceId = randomBytes(16).toString("hex");
-  for (const { space, id } of await lapsedGrants(store.db, await store.expiryTime()))
+  for (const { space, id } of await lapsedGrants(store.db, now))
     await store.execute(lapseGrant, { id }, { space, actor: SYSTEM_TOKEN_ID, traceId });
 }
