@@ -8,7 +8,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { checkBackup } from "../../cli/src/backup/read.ts";
 import { type Launched, launch } from "../support/launch.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { owner } from "../support/user.ts";
+import { owner, userWithToken } from "../support/user.ts";
 
 // Backups that earlier releases wrote, kept unzipped so that they can be read. They are never changed.
 const FIXTURES = "test/fixtures/backups";
@@ -33,7 +33,8 @@ async function whileStopped<Result>(server: Launched, statement: string) {
 }
 
 test.each(backups)("the backup $name opens whole, and replays the same", async ({ name, file }) => {
-  const { api, cli } = owner(await startServer());
+  const server = await startServer();
+  const { api, cli } = owner(server);
   expect(await cli(["restore", file])).toMatchObject({ code: 0 });
   expect(await cli(["verify"])).toMatchObject({ code: 0 });
   const heads = await Promise.all(SERVICES.map((service) => api(`${service}_positions`, {})));
@@ -43,6 +44,18 @@ test.each(backups)("the backup $name opens whole, and replays the same", async (
   const lines = readFileSync(join(FIXTURES, name), "utf8").trim().split("\n");
   const tallies = lines.flatMap((line) => JSON.parse(line).tallies ?? []);
   expect((await api("access_backup_trail", {})).tallies).toEqual(expect.arrayContaining(tallies));
+
+  // None of it was shared, so an invitation exposes none of it, even to an admin.
+  if (JSON.parse(lines[0]).shoal < "0.3") {
+    const { token } = await api("access_token_create", { name: "laptop", person: "ana", scopes: ["admin"] });
+    const ana = userWithToken(server, token).api;
+    for (const service of ["models", "queries", "memory"] as const)
+      expect((await ana(`${service}_events`, {})).events).toEqual([]);
+    expect((await ana("memory_list", {})).results).toEqual([]);
+    expect((await ana("think_list", {})).sessions).toEqual([]);
+    expect((await ana("query_schema", {})).workspaces.filter(({ name }) => name !== "shoal")).toEqual([]);
+    expect((await ana("swarm_transcript", {})).entries).toEqual([]);
+  }
 
   const samples = await Promise.all(backups.map((each) => checkBackup(each.file)));
   for (const service of SERVICES) {

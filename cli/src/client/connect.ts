@@ -66,6 +66,10 @@ export function baseUrl(given: string, name: string): string {
   return origin + pathname.replace(/(\/mcp)?\/*$/, "");
 }
 
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
 export function checkedToken(given: string): string {
   const token = given.trim();
   if (/^[!-~]+$/.test(token)) return token;

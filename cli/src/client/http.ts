@@ -6,6 +6,8 @@ import { failure } from "@shoal/contracts/problem";
 export interface Server {
   url: string;
   token: string;
+  /** Who logged in, unless it was the owner. */
+  person?: string;
 }
 
 export function clientOf({ url, token }: Server): Client {

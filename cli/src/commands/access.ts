@@ -1,10 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AuditOptions, CreateOptions, PersonOptions, SpaceOptions } from "../access/manage.ts";
+import type { InviteOptions } from "../access/people.ts";
 import { type ClientOptions, clientCommand, collect, command, wholeNumber } from "./declare.ts";
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 const work = (): Promise<typeof import("../access/manage.ts")> => import("../access/manage.ts");
+const peopleWork = (): Promise<typeof import("../access/people.ts")> => import("../access/people.ts");
 const oauthWork = (): Promise<typeof import("../access/oauth.ts")> => import("../access/oauth.ts");
 
 export function accessCommands(program: Command): void {
@@ -38,6 +40,36 @@ export function accessCommands(program: Command): void {
     .addOption(spaceOption())
     .option("--person <name>", "whose, if several people have a token of that name")
     .action(async (name: string, options: PersonOptions) => (await work()).revokeToken(name, options));
+
+  clientCommand(
+    program,
+    "invite <name>",
+    "Print a one-time link with which a person signs in. Name yourself to add a machine.",
+    "shoal invite ana --url https://shoal.example.net",
+  )
+    .addOption(spaceOption())
+    .option("--url <url>", "the address at which they reach the server (default: the one that you use)")
+    .option(
+      "--scope <scope>",
+      "such as admin; repeatable (default: Shoal's own services, and tokens)",
+      collect,
+    )
+    .option("--upstream <server>", "also this mounted server, or * for all; repeatable", collect)
+    .option("--expires <duration>", "how long the link works, up to 30d (default: 7d)", seconds)
+    .option("--again", "for the owner: the person who has or had this name, with all that they stored")
+    .action(async (name: string, options: InviteOptions) => (await peopleWork()).invite(name, options));
+  const people = command(program, "people", "List and remove people.", "shoal people list");
+  clientCommand(people, "list", "List a space's people.", "shoal people list")
+    .addOption(spaceOption())
+    .action(async (options: SpaceOptions) => (await peopleWork()).listPeople(options));
+  clientCommand(
+    people,
+    "remove <name>",
+    "End all of a person's tokens and invitations.",
+    "shoal people remove ana",
+  )
+    .addOption(spaceOption())
+    .action(async (name: string, options: SpaceOptions) => (await peopleWork()).removePerson(name, options));
 
   const oauth = command(
     program,

@@ -108,7 +108,7 @@ export function clientCommands(program: Command): void {
   clientCommand(
     program,
     "login <url>",
-    "Use another machine's server from now on.",
+    "Use another machine's server from now on. Give its address, or the link of an invitation.",
     "shoal login http://127.0.0.1:7466",
   )
     .addOption(new Option("--token <token>", "default: ask, or read it from stdin").env("SHOAL_TOKEN"))

@@ -9,7 +9,7 @@ import type { ClientName } from "./names.ts";
 
 const TIMEOUT_MS = 30_000;
 
-/** The client's token from before if this server still takes it in this space, else a new one. */
+/** The client's token from before if this server still takes it as this person's in this space, else a new one. */
 export async function credentialFor(
   client: ClientName,
   server: Server,
@@ -18,7 +18,7 @@ export async function credentialFor(
 ): Promise<Credential> {
   const call = clientOf(server);
   const me = await call("access_whoami", {}, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const mayMake = hasScope(me, "admin");
+  const mayMake = hasScope(me, "tokens");
   // The old token is never sent to a different server, unless that one lists it, as one restored from a backup does.
   const isListed = async (id: string): Promise<boolean> =>
     (await call("access_token_list", {})).tokens.some((token) => token.id === id);
@@ -26,7 +26,8 @@ export async function credentialFor(
     const held = await clientOf({ ...server, token: earlier.token })("access_whoami", {}).catch(
       unless("invalid_token"),
     );
-    if (held?.space === me.space) return { token: earlier.token, made: earlier.made };
+    if (held?.space === me.space && held.person === me.person)
+      return { token: earlier.token, made: earlier.made };
   }
   if (!mayMake) return { token: server.token };
 

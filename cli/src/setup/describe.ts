@@ -1,8 +1,8 @@
-import type { Choices, Target } from "../connect/connection.ts";
+import type { Choices } from "../connect/connection.ts";
 import { CLIENTS } from "../connect/names.ts";
 
 export interface SetupPlan {
-  server: Target;
+  server: { url: string; person?: string } | { data: string };
   /** A client with a `problem` is left as it is. */
   clients: (Choices & { files: string[]; problem?: string })[];
   transcripts: number;
@@ -15,6 +15,9 @@ export function describePlan({ server, clients, transcripts, embeddings }: Setup
     usable.flatMap((each) => (each[choice] ? CLIENTS[each.client].title : [])).join(", ");
   const steps = [
     "url" in server ? `Use the server at ${server.url}.` : `Keep memory in ${server.data}, on this machine.`,
+    "url" in server &&
+      server.person &&
+      `Store there as ${server.person}. Your conversations are private until you share them, though whoever runs the server can read its database.`,
     ...usable.map(({ client, files }) => [`Connect ${CLIENTS[client].title}:`, ...files].join("\n    ")),
     titlesWith("recall") &&
       `Recall memory at the start of a session, at each prompt and after a failed command, and let Shoal's read-only tools run without asking, in ${titlesWith("recall")}.`,

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { replaceFile } from "@shoal/config/replace-file";
+import { hasScope } from "@shoal/contracts/caller";
 import type { Client } from "@shoal/contracts/client";
 import { failure } from "@shoal/contracts/problem";
 import { VERSION } from "@shoal/contracts/version";
@@ -113,7 +114,7 @@ function makePlan(options: SetupOptions): SetupPlan {
     }
   });
   return {
-    server: remote ? { url: remote.url } : { data: options.data },
+    server: remote ? { url: remote.url, person: remote.person } : { data: options.data },
     clients: planned,
     transcripts: options.import ? listLocal().flatMap(({ files }) => files).length : 0,
     embeddings: options.embeddings ?? false,
@@ -143,6 +144,8 @@ function isInstalled(client: ClientName): boolean {
 async function offerModel(call: Client, options: SetupOptions, mayAsk: boolean): Promise<string> {
   const { state } = await call("memory_embeddings_status", {});
   if (state !== "off") return state;
+  // Only the owner can turn it on. Anyone else who asks for it is told so by the refusal below.
+  if (!options.embeddings && !hasScope(await call("access_whoami", {}), "owner")) return state;
   const question =
     "Search by meaning too? That downloads a small model once, which then runs beside the server.";
   if (!(options.embeddings ?? (mayAsk && (await offer(question))))) {

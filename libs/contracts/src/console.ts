@@ -22,6 +22,7 @@ export const LINK_PATH = "/api/console_link";
 export const SIGN_IN_PATH = "/api/console_sign_in";
 export const SIGN_OUT_PATH = "/api/console_sign_out";
 export const CALLABLE_PATH = "/api/console_callable";
+export const INVITATION_PATH = "/api/invitation_accept";
 export const NOTICES_PATH = "/api/notices";
 
 /** A link is the console's address with this fragment and a code, which so reaches no proxy's log. */

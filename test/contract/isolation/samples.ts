@@ -22,11 +22,13 @@ const model = (text: string) =>
 
 export type Ids = Awaited<ReturnType<typeof fill>>;
 
-/** Gives a space something of every kind. */
-export async function fill({ api }: Pick<User, "api">) {
-  const [conversation, forgotten] = [randomUUID(), randomUUID()];
-  await api("memory_insert", { conversation_json: chat(TEXT, conversation) });
-  await api("memory_insert", { conversation_json: chat(`${TEXT} again`, forgotten) });
+/** Gives a space something of every kind. What is common to all its people holds the word `common`. */
+export async function fill({ api }: Pick<User, "api">, common = SECRET) {
+  const commonText = `${KEY} ${common}`;
+  const { id: conversation } = await api("memory_insert", { conversation_json: chat(TEXT, randomUUID()) });
+  const { id: forgotten } = await api("memory_insert", {
+    conversation_json: chat(`${TEXT} again`, randomUUID()),
+  });
   await api("memory_forget", { id: forgotten });
   const { id: note } = await api("memory_remember", { text: TEXT, key: KEY });
   await api("memory_remember", { text: `${TEXT} too` });
@@ -40,16 +42,17 @@ export async function fill({ api }: Pick<User, "api">) {
   await api("models_save", { markdown: model(TEXT) });
   const { sessionId } = await api("think", { thought: TEXT, sessionTitle: TEXT, nextThoughtNeeded: true });
 
-  const member = await api("swarm_join", { name: TEXT });
+  const member = await api("swarm_join", { name: commonText });
   await api("swarm_broadcast", { message: TEXT });
   await api("swarm_send", { mysis: member.id, message: TEXT });
-  const task = await api("swarm_post_task", { title: TEXT });
+  await api("swarm_send", { mysis: "commander", message: TEXT });
+  const task = await api("swarm_post_task", { title: commonText });
   await api("swarm_claim_task", { task_id: task.id, member_key: member.member_key });
 
-  await api("swarm_reserve", { repo: KEY, paths: [SECRET], member_key: member.member_key });
+  await api("swarm_reserve", { repo: KEY, paths: [common], member_key: member.member_key });
 
-  const token = await api("access_token_create", { name: TEXT });
-  await api("access_person_invite", { name: SECRET });
+  const token = await api("access_token_create", { name: commonText });
+  await api("access_person_invite", { name: common });
   return {
     conversation,
     forgotten,
@@ -180,7 +183,29 @@ export function variablesFor({ conversation }: Ids): Record<string, string> {
 /** Reads that show nothing that `fill` wrote, even in its own space. Every other read must. */
 export const IMPERSONAL = [
   /_projections$/,
+  // Only a hosted agent reasons, and the shared server runs none.
+  /^zoea_search_reasoning$/,
   /^(access_oauth_status|access_grant_list)$/,
   /^(memory_validate|memory_stats|memory_versions|memory_shared_repos|memory_embeddings_status|access_whoami|access_audit)$/,
   /^memory:\/\/conversation\/example$/,
 ];
+
+/** What all people of a space share: the board, the names of members, and for admins who has which token. */
+export const COMMON =
+  /^(access_.*|swarm_(list_tasks|task|export_tasks|reservations)|zoea_(tasks|list_myses|swarm_status))$/;
+
+/** By the name of a tool's argument. Every tool is called with those of these that it takes. */
+export function argumentsFor({ conversation, sessionId, member }: Ids): Record<string, unknown> {
+  return {
+    query: KEY,
+    question: KEY,
+    find: KEY,
+    groupBy: ["name"],
+    nodeId: KEY,
+    model: KEY,
+    id: conversation,
+    conversation_json: chat(KEY),
+    sessionId,
+    mysis_id: member.id,
+  };
+}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { INVITATION_PATH } from "../console.ts";
 import { newToken, personName, scopes, space, time, tokenName } from "./fields.ts";
 
 const DAY_SECONDS = 24 * 3600;
@@ -80,7 +81,7 @@ export const peopleDeclarations = {
 /** The gateway's route for one who has a code and no token yet. */
 export const acceptInvitation = {
   method: "post",
-  path: "/api/invitation_accept",
+  path: INVITATION_PATH,
   description: "Trade an invitation's code for the person's token, once. It needs no token.",
   input: z.strictObject({
     code: z.string().trim().max(200),
