@@ -2,6 +2,7 @@
 import { describe } from "vitest";
 import { setUpStage } from "./stage.ts";
 import { accessibility } from "./suites/accessibility.ts";
+import { expiry } from "./suites/expiry.ts";
 import { memory } from "./suites/memory.ts";
 import { navigation } from "./suites/navigation.ts";
 import { people } from "./suites/people.ts";
@@ -23,5 +24,6 @@ for (const [name, suite] of Object.entries({
   navigation,
   accessibility,
   session,
+  expiry,
 }))
   describe(name, { timeout: 180_000 }, suite);

@@ -3,7 +3,7 @@ import { useLocation } from "preact-iso/router";
 
 /** The parameters that say which page of a view is open. Any other only filters it, or turns its pages. */
 const PLACE_PARAMS = ["tab", "id", "model", "task", "path"];
-const PAGING_PARAMS = ["cursor", "offset", "from", "after"];
+const PAGING_PARAMS = ["cursor", "offset", "from", "after", "member"];
 /** A page that has not grown back to its height by then has lost rows. */
 const RESTORE_MS = 5000;
 

@@ -30,7 +30,7 @@ export function InboxView(): VNode {
 /** For the navigation: the gates that wait, and the unread mail. */
 export function InboxCount(): VNode | null {
   const gates = useRead("swarm", "swarm_list_tasks", { gate: true, limit: MAX_COUNT + 1 });
-  const mail = useRead("swarm", "swarm_inbox", { after: Number.MAX_SAFE_INTEGER });
+  const mail = useRead("swarm", "swarm_inbox", {});
   const count = (gates.data?.tasks.length ?? 0) + (mail.data?.unread ?? 0);
   if (count === 0) return null;
   return (

@@ -30,13 +30,17 @@ export function Members({ status: { members, max_myses, providers } }: { status:
       actions={<CreateButton providers={providers} />}
     >
       <List items={members} empty={none}>
-        {({ id, name, state, parked, provider, model, unread }) => (
+        {({ id, name, person, state, parked, waits_for, provider, model, unread }) => (
           <li key={id}>
             <a class="item" href={href("/swarm", { member: id })} aria-current={id === chosen || undefined}>
               <strong>{name}</strong>
-              <Badge tone={TONES[state]}>{parked ? "parked" : state}</Badge>
+              {waits_for ? (
+                <Badge tone="warn">waits</Badge>
+              ) : (
+                <Badge tone={TONES[state]}>{parked ? "parked" : state}</Badge>
+              )}
               <span class="meta">
-                {caption(provider ?? "outside client", model, unread > 0 && `${unread} unread`)}
+                {caption(person, provider ?? "outside client", model, unread > 0 && `${unread} unread`)}
               </span>
             </a>
           </li>

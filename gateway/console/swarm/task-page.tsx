@@ -30,7 +30,9 @@ export function TaskPage({ id }: { id: string }): VNode {
       title={shown?.title ?? "Task"}
       back={{ href: href("/swarm", { tab: "tasks" }), label: "Task board" }}
       subtitle={shown && <Standing task={shown} />}
-      actions={shown && (shown.gate ? <GateControls task={shown} /> : <Controls task={shown} />)}
+      actions={
+        shown && (shown.gate ? shown.may_resolve && <GateControls task={shown} /> : <Controls task={shown} />)
+      }
     >
       <Loaded load={load}>
         {(task) => (

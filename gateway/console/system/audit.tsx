@@ -28,7 +28,7 @@ export function Audit(): VNode {
             {entries.length === 0 ? (
               <Empty title="No calls" />
             ) : (
-              <Table label="Audit trail" headings={["Last call", "Token", "Call", "Calls", "Failed"]}>
+              <Table label="Audit trail" headings={["Last call", "Token", "Call", "Calls"]}>
                 {entries.map(({ token, token_id, person, call, calls, failed, first_at, last_at }) => (
                   <tr key={`${token_id} ${call} ${first_at}`}>
                     <td>
@@ -38,10 +38,9 @@ export function Audit(): VNode {
                       {token} {person && <Badge tone="accent">{person}</Badge>}
                     </td>
                     <td>
-                      <code>{call}</code>
+                      <code>{call}</code> {failed > 0 && <Badge tone="bad">{figure(failed)} failed</Badge>}
                     </td>
                     <td>{figure(calls)}</td>
-                    <td>{failed > 0 && <Badge tone="bad">{figure(failed)}</Badge>}</td>
                   </tr>
                 ))}
               </Table>

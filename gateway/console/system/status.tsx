@@ -24,11 +24,9 @@ export function Status(): VNode {
     <>
       <Problems readiness={readiness} />
       <div class="halves">
+        <Capture />
         <div class="stack">
-          <Capture />
           <Embeddings />
-        </div>
-        <div class="stack">
           <Backups readiness={readiness} />
           <Erasures readiness={readiness} />
         </div>

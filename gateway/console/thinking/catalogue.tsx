@@ -58,6 +58,7 @@ export function ModelView({ name }: { name: string }): VNode {
       <Loaded load={load}>
         {({ content }) => (
           <article class="panel padded reading">
+            <h2 class="unseen">The model</h2>
             <Markdown text={content.replace(/^\s*# .*/, "")} whole />
           </article>
         )}

@@ -1,9 +1,10 @@
 import type { OperationName } from "@shoal/contracts/registry";
 import type { VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Send, submit } from "../data/api.ts";
 import { useMay } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
+import { ModalButton } from "./modal.tsx";
 import type { Parent } from "./parts.tsx";
 import { ignoreSecondTap } from "./second-tap.ts";
 import { Trouble } from "./states.tsx";
@@ -55,77 +56,60 @@ interface DialogProps<Name extends OperationName> extends Parent, ButtonProps<Na
 
 /** A button that asks before it acts. Name a field after its argument, and a refusal points to it. */
 export function DialogButton<Name extends OperationName>(props: DialogProps<Name>): VNode | null {
-  const [open, setOpen] = useState(false);
-  if (!useMay()(props.operation)) return null;
+  const { label, look, title, operation } = props;
+  if (!useMay()(operation)) return null;
   return (
-    <>
-      <button
-        type="button"
-        class={props.look}
-        onClick={(press) => {
-          ignoreSecondTap(press);
-          setOpen(true);
-        }}
-      >
-        {props.label}
-      </button>
-      {open && <Dialog {...props} onClose={() => setOpen(false)} />}
-    </>
+    <ModalButton label={label} look={look} title={title}>
+      {(close) => <DialogForm {...props} close={close} />}
+    </ModalButton>
   );
 }
 
-function Dialog<Name extends OperationName>({
+function DialogForm<Name extends OperationName>({
   operation,
-  title,
   label,
   confirm = label,
   look,
   act,
   children,
-  onClose,
-}: DialogProps<Name> & { onClose(): void }): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const titleId = useId();
-  const { busy, problem, run } = useAction();
-  const close = (): void => dialog.current?.close();
-  const send: Send<Name> = (input) => submit(operation, input);
-  const controls = [...(dialog.current?.querySelectorAll<HTMLInputElement>(".field [name]") ?? [])];
-  const labels = Object.fromEntries(controls.map((control) => [control.name, labelOf(control)]));
+  close,
+}: DialogProps<Name> & { close(): void }): VNode {
+  const form = useRef<HTMLFormElement>(null);
   const before = useRef<Fields>({});
+  const { busy, problem, run } = useAction();
+  const controls = [...(form.current?.querySelectorAll<HTMLInputElement>(".field [name]") ?? [])];
+  const labels = Object.fromEntries(controls.map((control) => [control.name, labelOf(control)]));
   useLayoutEffect(() => {
-    dialog.current?.showModal();
-    before.current = fieldsOf(new FormData(dialog.current?.querySelector("form") ?? undefined));
+    before.current = fieldsOf(new FormData(form.current ?? undefined));
   }, []);
   useLayoutEffect(() => {
     if (problem) controls.find(({ name }) => faultyFields(problem).includes(name))?.focus();
   }, [problem]);
 
+  function answer(fields: Fields, data: FormData): void {
+    // A question that is still loading has not been read.
+    if (form.current?.querySelector(".loading")) return;
+    run(() => act((input) => submit(operation, input), fields, data, before.current).then(close));
+  }
+
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
-      <form
-        class="stack"
-        onSubmit={submitting((fields, form) =>
-          run(() => act(send, fields, form, before.current).then(close)),
-        )}
-      >
-        <h2 id={titleId}>{title}</h2>
-        {children}
-        <Trouble problem={problem} labels={labels} />
-        <div class="row end">
-          <button type="button" onClick={close}>
-            Cancel
-          </button>
-          <button
-            type="submit"
-            class={look === "danger" ? "primary danger" : "primary"}
-            aria-disabled={busy}
-            onClick={ignoreSecondTap}
-          >
-            {confirm}
-          </button>
-        </div>
-      </form>
-    </dialog>
+    <form ref={form} class="stack" onSubmit={submitting(answer)}>
+      {children}
+      <Trouble problem={problem} labels={labels} />
+      <div class="row end">
+        <button type="button" onClick={close}>
+          Cancel
+        </button>
+        <button
+          type="submit"
+          class={look === "danger" ? "primary danger" : "primary"}
+          aria-disabled={busy}
+          onClick={ignoreSecondTap}
+        >
+          {confirm}
+        </button>
+      </div>
+    </form>
   );
 }
 

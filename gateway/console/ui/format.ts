@@ -22,7 +22,9 @@ export function when(time: Date): string {
   const ahead = time.getTime() - Date.now();
   if (Math.abs(ahead) >= WEEK_MS) return dates.format(time);
   const unit = UNITS.find(([, ms]) => Math.abs(ahead) >= ms);
-  return unit ? relative.format(Math.trunc(ahead / unit[1]), unit[0]) : "just now";
+  if (!unit) return "just now";
+  // What lasts an hour and began a second ago ends "in 60m", not "in 59m".
+  return relative.format((ahead > 0 ? Math.round : Math.trunc)(ahead / unit[1]), unit[0]);
 }
 
 /** Joins the parts of a caption that are there. */

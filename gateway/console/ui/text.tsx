@@ -160,6 +160,8 @@ function container(token: Token, children: ComponentChild[], rendering: Renderin
   if (token.tag === "a") return link(token.attrGet("href"), children, rendering);
   // The page has the first two levels of headings.
   if (/^h\d$/.test(token.tag)) return h(token.tag <= "h2" ? "h3" : "h4", null, children);
+  // The blank corner of a table heads nothing.
+  if (token.tag === "th" && children.flat().length === 0) return <td />;
   if (token.tag === "ol") return <ol start={Number(token.attrGet("start") ?? 1)}>{children}</ol>;
   return h(token.tag, token.tag === "table" ? { tabIndex: 0 } : null, children);
 }

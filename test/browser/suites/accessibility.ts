@@ -1,3 +1,4 @@
+import { CONSOLE_PAGES } from "@shoal/contracts/console";
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -8,20 +9,34 @@ async function violations(page: Page, options: axe.RunOptions = {}) {
   const found = await page.evaluate<axe.Result[]>(
     `axe.run(${JSON.stringify({ ...options, resultTypes: ["violations"] })}).then((run) => run.violations)`,
   );
-  return found
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`));
+  return found.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`));
+}
+
+/** What looks as if it could be pressed, and is no stop for the Tab key. A calendar's days have date fields instead. */
+function unreachable(page: Page) {
+  return page.evaluate(() =>
+    [...document.querySelectorAll<HTMLElement>("main *:not(.days *)")]
+      .filter((each) => each.checkVisibility() && getComputedStyle(each).cursor === "pointer")
+      .filter(
+        (each) => !each.closest("a[href], button, input, summary, label")?.matches(':not([tabindex="-1"])'),
+      )
+      .map((each) => each.outerHTML.slice(0, 100)),
+  );
 }
 
 export function accessibility() {
-  test("axe finds nothing serious in any view, light and wide or dark and narrow, and none is too wide", async () => {
+  test("axe finds nothing in any view, light and wide or dark and narrow, and none is too wide", async () => {
     const page = await signedIn(stage.sample);
+    const paths = Object.values(stage.views).map((path) => path.split("?")[0]);
+    expect(new Set(paths)).toEqual(new Set(CONSOLE_PAGES));
     await page.evaluate(axe.source);
     for (const [view, path] of Object.entries(stage.views)) {
       await page.emulateMedia({ colorScheme: "light" });
       await page.setViewportSize({ width: 1280, height: 720 });
       await visit(page, path);
       expect.soft(await violations(page), view).toEqual([]);
+
+      expect.soft(await unreachable(page), view).toEqual([]);
 
       await page.emulateMedia({ colorScheme: "dark" });
       await page.setViewportSize({ width: 360, height: 720 });

@@ -19,7 +19,7 @@ export function people() {
     await see(hers, `shoal login '${link}'`);
     await press(hers, "Continue in this browser");
     await press(hers, "More");
-    expect(await hers.locator(".sidebar nav").innerText()).not.toMatch(/System|Inbox/);
+    expect(await hers.locator(".sidebar nav").innerText()).not.toMatch(/System/);
     await follow(hers, "People");
     await texts(hers, ".item strong").toEqual(["browser"]);
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { newUser } from "../../support/user.ts";
+import { newPerson, newUser } from "../../support/user.ts";
 import { confirm, follow, press, see, signedIn, stage, texts } from "../stage.ts";
+import { visit } from "../views.ts";
 
 export function swarm() {
   test("creates a mysis, talks to it live, broadcasts, stops and deletes it", async () => {
@@ -131,7 +132,15 @@ export function swarm() {
     await see(page, "Nothing to decide");
     const gate = await user.api("swarm_post_task", { title: "Sail", notes: "At dawn", gate: true });
     await texts(page, "nav .count").toEqual(["1 waiting"]);
-    await press(page, "Refuse");
+    // A key that is held down opens the question, and does not answer it.
+    await page.getByRole("button", { name: "Approve" }).focus();
+    await page.keyboard.down("Enter");
+    await see(page, "Reason");
+    await texts(page, "dialog .prose").toEqual(["At dawn"]);
+    await page.keyboard.down("Enter");
+    await page.keyboard.up("Enter");
+    await press(page, "Cancel");
+    await page.getByRole("button", { name: "Refuse" }).press("Enter");
     await texts(page, "dialog .prose").toEqual(["At dawn"]);
     await page.getByLabel("Reason").press("Enter");
     await see(page, "Nothing to decide");
@@ -152,5 +161,24 @@ export function swarm() {
     await texts(page, "nav .count").toEqual([]);
     await page.reload();
     await see(page, "No unread mail");
+  });
+
+  test("a person's inbox holds their own agents' calls, and no gate or transcript that is another's", async () => {
+    stage.model.script = () => ({ calls: [{ name: "memory_remember", args: { text: "Ebb" } }] });
+    const admin = newUser(stage.server);
+    const ana = newPerson(stage.server, admin, "ana");
+    const gate = await admin.api("swarm_post_task", { title: "Sail", gate: true });
+    await admin.api("swarm_create", { name: "his" });
+    await ana.api("swarm_create", { name: "hers", held_tools: ["memory_remember"] });
+    await ana.api("swarm_send", { mysis: "hers", message: "Go" });
+    const page = await signedIn(ana, "/inbox");
+    await texts(page, ".gate strong").toEqual(["hers asks to call memory_remember"]);
+    await follow(page, /^hers asks/);
+    await texts(page, ".page-head button").toEqual(["Approve", "Refuse"]);
+    await visit(page, `/swarm?tab=tasks&task=${gate.id}`);
+    await texts(page, "h1, .page-head button").toEqual(["Sail"]);
+    await follow(page, "Swarm");
+    await follow(page, /^his/);
+    await see(page, "Only they read its transcript");
   });
 }

@@ -41,6 +41,7 @@ const taskDetails = task.omit({ results: true }).extend({
     .boolean()
     .optional()
     .describe("It is a gate that holds a tool call, whose arguments are its brief"),
+  may_resolve: z.boolean().optional().describe("It is a gate that the caller may approve or refuse"),
   created_at: time,
   notes: z.array(
     z.object({ kind: z.enum(["brief", "comment", "result"]), by: z.string(), at: time, text: z.string() }),

@@ -1,4 +1,4 @@
-import { failure, type OutputOf, requireScope, ShoalError } from "@shoal/contracts";
+import { failure, hasScope, type OutputOf, requireScope, ShoalError } from "@shoal/contracts";
 import type { TaskFields } from "@shoal/contracts/swarm/events";
 import { writerScopes } from "@shoal/contracts/swarm/scopes";
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
@@ -7,7 +7,7 @@ import type { Call, HandlersOf } from "@shoal/service";
 import type { SwarmContext } from "../context.ts";
 import { Credentials, masked, revealFor } from "../credentials.ts";
 import { Clearance } from "../members/clearance.ts";
-import { type Identity, requireCommander } from "../members/identities.ts";
+import { type Identity, isCommanderToken, requireCommander } from "../members/identities.ts";
 import { change, claim, edit, post } from "./commands.ts";
 import { type TaskCommand, unknownTask, type Verb } from "./decide.ts";
 import { detailsOf } from "./details.ts";
@@ -146,7 +146,16 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
         const { clearance, role, by } = actor;
         const now = Date.now();
         const claimant = role === "commander" ? undefined : by.name;
-        const filter = { ...input, clearance, claimant, repo: repo && masked(repo), limit: limit + 1 };
+        // A gate on the board waits for an admin, and not for any other commander.
+        const callsOnly = role !== "commander" && isCommanderToken(call.caller);
+        const filter = {
+          ...input,
+          callsOnly,
+          clearance,
+          claimant,
+          repo: repo && masked(repo),
+          limit: limit + 1,
+        };
         const rows = await listTasks(store.db, call.space, filter, now);
         const tasks = rows
           .slice(0, limit)
@@ -158,7 +167,9 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
     async swarm_task({ task_id }, call) {
       const clearance = await Clearance.of(store.db, call.caller);
       const id = await idOf(task_id, call, { clearance });
-      return detailsOf(store.db, call.space, id, { clearance, reveal: revealFor(call, secret) });
+      const task = await detailsOf(store.db, call.space, id, { clearance, reveal: revealFor(call, secret) });
+      const isTheirs = task.held_call ? isCommanderToken(call.caller) : hasScope(call.caller, "admin");
+      return { ...task, may_resolve: task.gate && isTheirs };
     },
 
     swarm_claim_task: identities.writing(

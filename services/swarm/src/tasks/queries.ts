@@ -19,6 +19,8 @@ export interface BoardFilter extends Selection {
   status?: TaskView["status"];
   ready?: boolean;
   gate?: boolean;
+  /** With `gate`, only held tool calls. */
+  callsOnly?: boolean;
   assignee?: string;
   /** With `ready`, the name of a member, who is not shown what is assigned to others. */
   claimant?: string;
@@ -145,12 +147,13 @@ export async function listTasks(
   filter: BoardFilter,
   now: number,
 ): Promise<BoardTask[]> {
-  const { status, ready, gate, assignee, claimant, limit, offset = 0 } = filter;
+  const { status, ready, gate, callsOnly, assignee, claimant, limit, offset = 0 } = filter;
   const wanted = and(
     await selected(db, space, filter),
     status && hasStatus(status, now),
     ready ? isReady(now) : undefined,
     gate ? AWAITS_VERDICT : undefined,
+    gate && callsOnly ? sql`gate = 'call'` : undefined,
     assignee === undefined ? undefined : assignedTo(assignee),
   );
   const order = status || ready || gate ? RANK : sql`finished, ${RANK}`;
