@@ -22,7 +22,7 @@ export function backupHandlers<Event extends Fact>(
       return { head };
     },
     async restore_finish() {
-      await store.restore.finish(store.db);
+      await store.database.transaction((tx) => store.restore.finish(tx));
       return {};
     },
   };

@@ -1,7 +1,7 @@
 import { queriesOperations } from "@shoal/contracts/queries/operations";
 import { defineService } from "@shoal/service";
 import { followers } from "./activity/followers.ts";
-import { reopenLapsedTasks } from "./activity/leases.ts";
+import { leaseSweep } from "./activity/leases.ts";
 import { eventTypes } from "./events.ts";
 import { exploreHandlers } from "./explore/handlers.ts";
 import { maskedData } from "./masking.ts";
@@ -26,7 +26,7 @@ export const queries = defineService({
     const views = new Views(store);
     const references = new References(store, stopping);
     every(RENAME_SWEEP_MS, () => references.catchUpEverywhere());
-    every(LEASE_SWEEP_MS, () => reopenLapsedTasks(database, Date.now()));
+    every(LEASE_SWEEP_MS, leaseSweep(database));
     return {
       handlers: {
         ...queryHandlers(views),

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { hasScope, type Notice, noticeSubject, OWNER } from "@shoal/contracts";
 import type { MemoryEvent } from "@shoal/contracts/memory/events";
 import type { EmbeddingsStatus } from "@shoal/contracts/memory/recall";
@@ -12,8 +13,8 @@ import type { Meaning, Semantics } from "./semantics.ts";
 import { EmbeddingsSwitch } from "./switch.ts";
 
 const EMBED_MS = 250;
-/** How soon the other replicas follow `shoal embeddings on` or `off`. */
-const SETTING_MS = 5000;
+/** How soon the other replicas follow `shoal embeddings on` or `off`. Alone, it only retries a model that failed. */
+const SETTING_MS = { replicated: 5000, alone: 60_000 };
 /** Status answers within this time, even while an index is still being read. */
 const STATUS_WAIT_MS = 2000;
 
@@ -29,12 +30,19 @@ export async function startEmbeddings(
   memory: Corpus,
   mirrors: readonly Mirror[],
 ): Promise<Embeddings> {
+  const switched = new EventEmitter();
   const embeddings = new EmbeddingsSwitch(store.db, configuredProvider(config), logger, (semantics) => {
     for (const corpus of [memory, ...mirrors]) semantics.wake(corpus, OWNER.space);
+    switched.emit("on");
   });
   await embeddings.follow();
-  every(SETTING_MS, () => embeddings.follow());
-  every(EMBED_MS, async () => embeddings.semantics?.catchUp());
+  every(store.database.embedded ? SETTING_MS.alone : SETTING_MS.replicated, () => embeddings.follow());
+  every(EMBED_MS, async (signal) => {
+    // A stop closes the semantics, which ends the wait.
+    if (embeddings.semantics) await embeddings.semantics.untilDue();
+    else await once(switched, "on", { signal }).catch(() => {});
+    await embeddings.semantics?.catchUp();
+  });
   store.onCommit((space) => embeddings.semantics?.wake(memory, space));
   const stopListening = mirrors.map((mirror) =>
     bus.subscribe<Notice>(noticeSubject(mirror.service), ({ space }) =>

@@ -28,6 +28,7 @@ export class Semantics {
   readonly #indexers = new WeakMap<IndexReader, Indexer>();
   /** The spaces that may have work, by corpus. */
   readonly #due = new Map<Corpus, Set<string>>();
+  #onDue?: () => void;
   readonly #textVectors = new LRUCache<string, Int8Array>({ max: REMEMBERED_TEXTS });
   readonly #closed = new AbortController();
 
@@ -42,7 +43,17 @@ export class Semantics {
 
   /** Has the next round of `catchUp` look at a space. */
   wake(corpus: Corpus, space: string): void {
-    if (this.covers(corpus, space)) this.#due.set(corpus, (this.#due.get(corpus) ?? new Set()).add(space));
+    if (!this.covers(corpus, space)) return;
+    this.#due.set(corpus, (this.#due.get(corpus) ?? new Set()).add(space));
+    this.#onDue?.();
+  }
+
+  /** Settles once `catchUp` has something to do, or never will. For one waiter at a time. */
+  async untilDue(): Promise<void> {
+    if (this.#closed.signal.aborted || [...this.#due.values()].some(({ size }) => size > 0)) return;
+    await new Promise<void>((resolve) => {
+      this.#onDue = resolve;
+    });
   }
 
   /** The query is embedded once for each wording, however many corpora are searched. */
@@ -104,6 +115,7 @@ export class Semantics {
 
   close(): void {
     this.#closed.abort();
+    this.#onDue?.();
     this.embedder.close();
   }
 

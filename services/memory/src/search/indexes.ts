@@ -39,6 +39,7 @@ export class Indexes {
   readonly #rebuilder: LogConsumer<SearchIndex, MemoryEvent>;
   readonly #rebuilt = new Map<string, Checkpoint<SearchIndex>>();
   readonly #tracked = new Map<string, Tracked>();
+  readonly #restoreState: () => Promise<{ unfinished: boolean }>;
   #isSwept = false;
 
   constructor(
@@ -46,6 +47,7 @@ export class Indexes {
     cacheFolder?: string,
     private readonly idleMs = IDLE_MS,
   ) {
+    this.#restoreState = store.database.polled(() => store.restore.state(store.db));
     this.#files = cacheFolder === undefined ? undefined : new IndexFiles(join(cacheFolder, "search"));
     this.#consumer = store.consume(
       { open: (space) => this.open(space), apply, save: (space, checkpoint) => this.save(space, checkpoint) },
@@ -72,7 +74,7 @@ export class Indexes {
   /** Rids memory and disk of what was erased, keeps the files near their logs, and unloads what is idle. */
   async maintain(signal?: AbortSignal): Promise<void> {
     // Indexing beside a restore would starve the database of pages.
-    if ((await this.store.restore.state(this.store.db)).unfinished) return;
+    if ((await this.#restoreState()).unfinished) return;
     const heads = await this.store.heads();
     if (!this.#isSwept) await this.#files?.removeAllBut(heads.map(({ space }) => space));
     this.#isSwept = true;

@@ -9,11 +9,23 @@ import { REOPENED, tasks } from "./tasks.ts";
 
 const TASKS_PER_SWEEP = 500;
 
-/** A claim ends when its time is up, and no event says so. */
-export async function reopenLapsedTasks({ db, transaction }: Database, now: number): Promise<void> {
+const CLAIMS = sql`${activity.shapes} shapes join ${activity.values} claims on shape = shapes.id
+  where 'task' = any(tags) and field = 'claimedUntil'`;
+
+/** A claim ends when its time is up, and no event says so. Returns the sweep that reopens such tasks. */
+export function leaseSweep(database: Database): () => Promise<void> {
+  const firstEnd = database.polled(() =>
+    database.db.execute<{ at: number | null }>(sql`select min(number) as at from ${CLAIMS}`),
+  );
+  return async () => {
+    const [first] = await firstEnd();
+    if ((first?.at ?? Infinity) <= Date.now()) await reopenLapsedTasks(database, Date.now());
+  };
+}
+
+async function reopenLapsedTasks({ db, transaction }: Database, now: number): Promise<void> {
   const lapsed = await db.execute<{ space: string; id: string }>(sql`
-    select space, claims.id from ${activity.shapes} shapes join ${activity.values} claims on shape = shapes.id
-    where 'task' = any(tags) and field = 'claimedUntil' and number <= ${now} limit ${TASKS_PER_SWEEP}`);
+    select space, claims.id from ${CLAIMS} and number <= ${now} limit ${TASKS_PER_SWEEP}`);
   for (const [space, claims] of grouped(lapsed, (claim) => claim.space)) {
     const chosen = { space, mirror: tasks.name, ids: claims.map(({ id }) => id) };
     const reopen: Parameters<typeof revise>[2] = (records) => {
