@@ -1,10 +1,9 @@
-import { setTimeout } from "node:timers/promises";
 import { launch } from "../../support/launch.ts";
-import { median, residentMegabytes, secondsOf } from "../harness/measure.ts";
+import { median, secondsOf } from "../harness/measure.ts";
 import { printTable, type Scenario } from "../harness/scenario.ts";
 
 export default {
-  about: "An embedded server's start and idle memory. --size: rounds.",
+  about: "An embedded server's start. --size: rounds.",
   async run({ size: rounds = 11 }) {
     const shoal = await launch({ mode: "embedded" });
     const [{ child }] = shoal.processes;
@@ -13,8 +12,7 @@ export default {
       await child.stop();
       starts.push(await secondsOf(() => child.start()));
     }
-    await setTimeout(12_000);
-    printTable([{ "start, s": median(starts), "idle MB": residentMegabytes(child.pid) }]);
+    printTable([{ "start, s": median(starts) }]);
     await shoal.stop();
   },
 } satisfies Scenario;
