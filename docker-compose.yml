@@ -58,7 +58,7 @@ services:
       retries: 30
 
   nats:
-    image: nats:2.11-alpine
+    image: nats:2.14-alpine
     restart: unless-stopped
     entrypoint:
       [

@@ -29,7 +29,7 @@ export async function testPostgres({ native = false } = {}): Promise<Backend> {
 export async function testNats({ native = false } = {}): Promise<Backend> {
   if (native || !dockerAnswers()) return startNats();
   const { NatsContainer } = await import("@testcontainers/nats");
-  const container = await new NatsContainer("nats:2.11-alpine")
+  const container = await new NatsContainer("nats:2.14-alpine")
     .withCopyContentToContainer([{ content: "max_payload: 8MB", target: "/shoal.conf" }])
     .withArg("--config", "/shoal.conf")
     .start();
