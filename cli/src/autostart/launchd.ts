@@ -12,6 +12,8 @@ export const launchd: Manager = {
       Label: labelOf(name),
       ProgramArguments: command,
       EnvironmentVariables: env,
+      // launchd throttles the CPU and the disk of every other type, and clients wait for the server.
+      ProcessType: name === "server" ? "Interactive" : "Standard",
       RunAtLoad: true,
       KeepAlive: { SuccessfulExit: false },
       ThrottleInterval: RESTART_SECONDS,
@@ -20,7 +22,7 @@ export const launchd: Manager = {
     return `<?xml version="1.0" encoding="UTF-8"?>\n<plist version="1.0">\n${element(agent)}\n</plist>\n`;
   },
 
-  start: (job) => [["launchctl", "bootstrap", `gui/${userInfo().uid}`, launchd.fileOf(job)]],
+  start: ({ name }) => [["launchctl", "bootstrap", `gui/${userInfo().uid}`, launchd.fileOf(name)]],
   stop: (job) => [["launchctl", "bootout", `gui/${userInfo().uid}/${labelOf(job)}`]],
   restart: (job) => [["launchctl", "kickstart", "-k", `gui/${userInfo().uid}/${labelOf(job)}`]],
 };

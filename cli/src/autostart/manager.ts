@@ -7,12 +7,12 @@ export interface Job {
   env: Record<string, string>;
 }
 
-/** A system's way to run a user's programs from login on. A job that fails is started again; one that is stopped is not. */
+/** A system's way to run a user's programs from login on. A job that is stopped stays so. */
 export interface Manager {
   fileOf(job: JobName): string;
   render(job: Job): string;
   /** The commands that enable and start a job whose file is in place. */
-  start(job: JobName): string[][];
+  start(job: Job): string[][];
   stop(job: JobName): string[][];
   restart(job: JobName): string[][];
 }

@@ -12,8 +12,13 @@ import { print } from "../terminal/output.ts";
 import { launchd } from "./launchd.ts";
 import type { Job, JobName, Manager } from "./manager.ts";
 import { systemd } from "./systemd.ts";
+import { taskScheduler } from "./task-scheduler.ts";
 
-const MANAGERS: Partial<Record<NodeJS.Platform, Manager>> = { linux: systemd, darwin: launchd };
+const MANAGERS: Partial<Record<NodeJS.Platform, Manager>> = {
+  linux: systemd,
+  darwin: launchd,
+  win32: taskScheduler,
+};
 const JOBS: JobName[] = ["watcher", "server"];
 /** Where things are. Variables that may hold a secret stay out of the files. */
 const INHERITED =
@@ -56,7 +61,7 @@ function systemManager(): Manager {
   throw failure(
     "invalid",
     "unsupported_system",
-    "shoal autostart needs systemd or launchd. Run shoal import --local --watch yourself.",
+    "shoal autostart needs systemd, launchd or Windows. Run shoal import --local --watch yourself.",
   );
 }
 
@@ -122,7 +127,7 @@ async function install(manager: Manager, options: AutostartOptions): Promise<voi
       manager.render({ ...job, env: { ...job.env, ...(port && { SHOAL_PORT: port }) } }),
     );
   if (running) await stopLocalServer(folder);
-  const fault = run(jobs.flatMap(({ name }) => manager.start(name)));
+  const fault = run(jobs.flatMap(manager.start));
   if (!fault) return;
   const files = jobs.map(({ name }) => manager.fileOf(name)).join(" and ");
   const next = "Run this again from a login session, or run shoal import --local --watch yourself.";

@@ -25,9 +25,9 @@ export const systemd: Manager = {
       "",
     ].join("\n"),
 
-  start: (job) => [
+  start: ({ name }) => [
     ["systemctl", "--user", "daemon-reload"],
-    ["systemctl", "--user", "enable", "--now", UNITS[job]],
+    ["systemctl", "--user", "enable", "--now", UNITS[name]],
   ],
   stop: (job) => [["systemctl", "--user", "disable", "--now", UNITS[job]]],
   restart: (job) => [["systemctl", "--user", "restart", UNITS[job]]],
