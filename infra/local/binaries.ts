@@ -21,6 +21,7 @@ const PROGRAMS = {
     advice: "Install PostgreSQL 15 or later (brew install postgresql).",
   },
   "nats-server": { debianPackage: "nats-server", advice: "Install nats-server (brew install nats-server)." },
+  pgbouncer: { debianPackage: "pgbouncer", advice: "Install PgBouncer (brew install pgbouncer)." },
   chromium: {
     debianPackage: "chromium",
     advice: "Run npx playwright-core install chromium, or name a Chrome in CHROME_BIN.",
