@@ -195,6 +195,7 @@ function rootCommitOf(gitFolder: string): string | undefined {
       env,
       encoding: "utf8",
       stdio: "pipe",
+      windowsHide: true,
       timeout: GIT_TIMEOUT_MS,
     });
     return /^[\da-f]{40,64}/.exec(found)?.[0];

@@ -31,6 +31,7 @@ export function spawnServer(folder: DataFolder, settings: NodeJS.ProcessEnv = {}
     // It outlives the project that happened to start it, whose folder may be deleted or unmounted.
     cwd: existsSync(homedir()) ? homedir() : undefined,
     detached: true,
+    windowsHide: true,
     stdio: ["ignore", log, log],
     env: { ...env, ...settings, SHOAL_BACKGROUND: "1" },
   });
@@ -120,9 +121,13 @@ async function stop(folder: DataFolder, holder: Holder | undefined): Promise<voi
     throw failure("conflict", "folder_in_use", message);
   }
   const { pid } = holder;
-  signal(pid, "SIGTERM");
-  // A suspended process, as after Ctrl-Z, handles no signal until it is woken.
-  if (process.platform !== "win32") signal(pid, "SIGCONT");
+  if (process.platform === "win32") {
+    folder.requestStop(pid);
+  } else {
+    signal(pid, "SIGTERM");
+    // A suspended process, as after Ctrl-Z, handles no signal until it is woken.
+    signal(pid, "SIGCONT");
+  }
   const killAt = performance.now() + STOP_MS;
   await waitFor(`Process ${pid} did not stop, even when it was killed.`, async () => {
     // Another command may have started its successor already.
@@ -130,6 +135,7 @@ async function stop(folder: DataFolder, holder: Holder | undefined): Promise<voi
     if (performance.now() > killAt) signal(pid, "SIGKILL");
     return undefined;
   });
+  folder.withdrawStopRequest(pid);
 }
 
 function signal(pid: number, name: NodeJS.Signals): void {

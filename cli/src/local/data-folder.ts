@@ -1,4 +1,13 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  watch,
+  writeFileSync,
+} from "node:fs";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { replaceFile } from "@shoal/config/replace-file";
@@ -38,6 +47,8 @@ export class DataFolder {
       const message = `All users share ${this.path}, so it cannot be made private. Give --data a folder inside it.`;
       throw failure("invalid", "invalid_setting", message);
     }
+    // Windows has no such modes. There the user's profile folder is what keeps others out.
+    if (process.platform === "win32") return;
     for (const path of [this.path, ...OWN_ENTRIES.map((name) => this.file(name))]) {
       const mode = statSync(path, { throwIfNoEntry: false })?.mode ?? 0;
       if (mode & NOT_OWNER) chmodSync(path, mode & 0o700);
@@ -76,10 +87,32 @@ export class DataFolder {
 
   /** For a server that holds the lock but takes no calls, as it starts or stops. `shoal stop` can still find it. */
   announceProcess(): void {
+    // It was meant for an earlier process that had this pid, or has been heard.
+    this.withdrawStopRequest(process.pid);
     replaceFile(
       this.file("server.json"),
       JSON.stringify({ pid: process.pid, host: hostname() } satisfies Holder),
     );
+  }
+
+  /** Asks the server with this pid to stop. On Windows, any signal would kill it in the middle of its calls. */
+  requestStop(pid: number): void {
+    writeFileSync(this.file(`stop-${pid}`), "");
+  }
+
+  /** Only Windows needs this way. A request that came while the server started counts too. */
+  onStopRequest(stop: () => void): void {
+    if (process.platform !== "win32") return;
+    const request = this.file(`stop-${process.pid}`);
+    const look = (): void => {
+      if (existsSync(request)) stop();
+    };
+    watch(this.path, { persistent: false }, look);
+    look();
+  }
+
+  withdrawStopRequest(pid: number): void {
+    rmSync(this.file(`stop-${pid}`), { force: true });
   }
 
   holder(): Holder | undefined {

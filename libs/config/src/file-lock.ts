@@ -6,7 +6,8 @@ const RETRY_MS = 20;
 
 /** Returns the way to release the lock, or nothing if it is taken. The kernel holds it, so a crash frees it. */
 export function tryLockFile(path: string): (() => void) | undefined {
-  const descriptor = openSync(path, "a", 0o600);
+  // Windows locks no file that is open only for appending.
+  const descriptor = openSync(path, "a+", 0o600);
   const release = (): void => closeSync(descriptor);
   // The last holder may have deleted the file after we opened it, and a lock on a deleted file keeps nobody out.
   if (tryLock(descriptor) && statSync(path, { throwIfNoEntry: false })?.ino === fstatSync(descriptor).ino)

@@ -6,13 +6,19 @@ import type { Writable } from "node:stream";
 import writeFileAtomic from "write-file-atomic";
 import { syncFolder } from "./sync.ts";
 
+const BUSY = { attempts: 50, pauseMs: 20 };
+
 /** A reader, or a crash, meets the old content or the new. */
 export function replaceFile(path: string, content: string | Buffer, mode = 0o600): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  try {
-    writeFileAtomic.sync(path, "", { mode, tmpfileCreated: (draft) => writeFileSync(draft, content) });
-  } catch (error) {
-    throw namingTheFile(path, error);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      writeFileAtomic.sync(path, "", { mode, tmpfileCreated: (draft) => writeFileSync(draft, content) });
+      break;
+    } catch (error) {
+      if (attempt === BUSY.attempts || !isHeldOpen(error)) throw namingTheFile(path, error);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, BUSY.pauseMs);
+    }
   }
   syncFolder(dirname(realpathSync(path)));
 }
@@ -33,6 +39,12 @@ export async function replaceFileByStream(
     throw namingTheFile(path, error);
   });
   syncFolder(dirname(realpathSync(path)));
+}
+
+/** Windows does not rename over a file while a reader or a virus scanner has it open. */
+function isHeldOpen(error: unknown): boolean {
+  const { code = "", syscall } = error as NodeJS.ErrnoException;
+  return process.platform === "win32" && syscall === "rename" && ["EPERM", "EACCES", "EBUSY"].includes(code);
 }
 
 /** The user knows the file by its own name. A draft's is that name and a number. */

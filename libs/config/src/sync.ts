@@ -14,7 +14,7 @@ export function syncTree(path: string): void {
 }
 
 /** Windows syncs only a file that is open for writing. */
-function syncFile(path: string): void {
+export function syncFile(path: string): void {
   sync(openSync(path, "r+"));
 }
 

@@ -1,4 +1,4 @@
-import { fork } from "node:child_process";
+import { type ForkOptions, fork } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import type { Config } from "@shoal/config";
 import { unchecked } from "@shoal/contracts/client";
@@ -22,7 +22,12 @@ const STOPPED = refuse(
  */
 export function uploadImporter(config: Config["import"]): UploadImporter {
   return async (upload, { call, signal, onProgress }) => {
-    const reader = fork(READER_FILE, { execArgv: [], stdio: ["ignore", "ignore", "ignore", "ipc"], signal });
+    const reader = fork(READER_FILE, {
+      execArgv: [],
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      signal,
+      windowsHide: true,
+    } as ForkOptions);
     // A process that cannot be started or reached also closes.
     reader.on("error", () => {});
     const send = (message: ToReader): boolean => reader.send(message);

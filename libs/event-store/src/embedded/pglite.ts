@@ -1,9 +1,9 @@
 // PGlite as Shoal runs it: durable, and small in memory.
-import { fsyncSync } from "node:fs";
+import { constants, fsyncSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import type { PGlite } from "@electric-sql/pglite";
 import type { NodeFS } from "@electric-sql/pglite/nodefs";
-import { syncFolder } from "@shoal/config/sync";
+import { syncFile, syncFolder } from "@shoal/config/sync";
 
 const SETTINGS = {
   // The default, mmap, is filled with zeros in WebAssembly, which makes the whole page cache resident from the start.
@@ -24,6 +24,8 @@ const SETTINGS = {
   random_page_cost: "1.1",
   work_mem: "16MB",
 };
+
+const WRITABLE = constants.O_WRONLY | constants.O_RDWR;
 
 export interface PgliteSpec {
   folder: string;
@@ -58,9 +60,10 @@ export async function openPglite({ folder, packageName }: PgliteSpec): Promise<P
 }
 
 interface Emscripten {
+  FS: { isDir(mode: number): boolean };
   NODEFS: {
     realPath(node: unknown): string;
-    stream_ops: { fsync?(stream: { nfd?: number; node: unknown }): number };
+    stream_ops: { fsync?(stream: { nfd: number; flags: number; node: { mode: number } }): number };
   };
   stringToNewUTF8(text: string): number;
   _raw_parser(text: number, mode: number): number;
@@ -72,10 +75,11 @@ function durableFiles(files: NodeFS): NodeFS {
   files.init = async (...args) => {
     const initialised = await init(...args);
     initialised.emscriptenOpts.preRun?.push((module) => {
-      const { NODEFS } = module as unknown as Emscripten;
-      NODEFS.stream_ops.fsync = ({ nfd, node }) => {
-        // A directory has no open descriptor.
-        if (nfd === undefined) syncFolder(NODEFS.realPath(node));
+      const { FS, NODEFS } = module as unknown as Emscripten;
+      NODEFS.stream_ops.fsync = ({ nfd, flags, node }) => {
+        if (FS.isDir(node.mode)) syncFolder(NODEFS.realPath(node));
+        // After a crash, Postgres syncs each file through a handle that only reads, which Windows refuses.
+        else if (process.platform === "win32" && (flags & WRITABLE) === 0) syncFile(NODEFS.realPath(node));
         else fsyncSync(nfd);
         return 0;
       };

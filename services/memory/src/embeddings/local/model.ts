@@ -1,4 +1,4 @@
-import { type ChildProcess, fork } from "node:child_process";
+import { type ChildProcess, type ForkOptions, fork } from "node:child_process";
 import { getPriority, setPriority } from "node:os";
 import { fileURLToPath } from "node:url";
 import pLimit from "p-limit";
@@ -105,7 +105,8 @@ class ModelProcess {
       execArgv: [],
       serialization: "advanced",
       stdio: ["ignore", "ignore", "ignore", "ipc"],
-    });
+      windowsHide: true,
+    } as ForkOptions);
     // A process that cannot be started or reached also closes, which fails the request that waits for it.
     child.on("error", () => {});
     const { priority } = this.settings;
