@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { releaseMemoryAtRest } from "@shoal/config/at-rest";
 import { failure, ShoalError } from "@shoal/contracts/problem";
 import type { Database } from "@shoal/event-store";
+import { majorOf, POSTGRES_MAJOR, settleUpgrade } from "@shoal/event-store/embedded/engine";
 import { openEmbedded } from "@shoal/event-store/embedded/open";
 import { createLogger, type Logger } from "@shoal/service/logger";
 import { BackupFolder } from "../backup/folder.ts";
@@ -11,6 +12,7 @@ import { secretVariable } from "../local/secrets.ts";
 import type { Running } from "./assemble.ts";
 import { exitOnFault, stopOnSignal } from "./process.ts";
 import type { ServerOptions } from "./server.ts";
+import { loadService } from "./services.ts";
 import { recoveryStep } from "./storage.ts";
 
 export interface EmbeddedOptions extends ServerOptions {
@@ -21,8 +23,9 @@ export interface EmbeddedOptions extends ServerOptions {
 export async function serve(options: EmbeddedOptions): Promise<void> {
   void releaseMemoryAtRest();
   const { url, logger, stop, warning } = await startEmbedded(options);
-  stopOnSignal(logger, stop);
-  console.log(welcome(url, new DataFolder(options.data)));
+  const folder = new DataFolder(options.data);
+  folder.onStopRequest(stopOnSignal(logger, stop));
+  console.log(welcome(url, folder));
   if (warning) console.error(`shoal: ${warning}`);
 }
 
@@ -57,18 +60,37 @@ async function openDatabase(
 ): Promise<Database> {
   if (databaseUrl) return (await import("@shoal/event-store")).openPostgres(databaseUrl);
   const backups = new BackupFolder(folder.file("backups"));
-  if (!existsSync(folder.file("postgres"))) {
-    // What was derived from another database must not be taken for this one's.
-    rmSync(folder.file("cache"), { recursive: true, force: true });
-    if (existsSync(backups.path) && !backups.newest())
-      console.error(
-        `shoal: ${folder.file("postgres")} is missing, and ${backups.path} holds no backup. Starting empty.`,
-      );
-  }
-  return openEmbedded(folder.file("postgres"), exitOnFault(logger, "the database crashed")).catch((error) => {
+  return openOwnDatabase(folder, backups, exitOnFault(logger, "the database crashed")).catch((error) => {
     if (!(error instanceof ShoalError && error.problem.code === "damaged_store")) throw error;
     throw failure("internal", "damaged_store", `${error.message} ${recoveryStep(folder, backups)}`);
   });
+}
+
+async function openOwnDatabase(
+  folder: DataFolder,
+  backups: BackupFolder,
+  onCrash: (error: Error) => void,
+): Promise<Database> {
+  const path = folder.file("postgres");
+  settleUpgrade(path);
+  if (!existsSync(path)) {
+    // What was derived from another database must not be taken for this one's.
+    rmSync(folder.file("cache"), { recursive: true, force: true });
+    if (existsSync(backups.path) && !backups.newest())
+      console.error(`shoal: ${path} is missing, and ${backups.path} holds no backup. Starting empty.`);
+  } else if (majorOf(path) < POSTGRES_MAJOR) {
+    console.error(
+      `Moving ${path} from Postgres ${majorOf(path)} to ${POSTGRES_MAJOR}. It is safe to interrupt this.`,
+    );
+    const { upgradeMajor } = await import("@shoal/event-store/embedded/major-upgrade");
+    const services = await Promise.all(Object.values(loadService).map((load) => load()));
+    await upgradeMajor(
+      path,
+      Object.fromEntries(services.map(({ name, migrations }) => [name, migrations])),
+      onCrash,
+    );
+  }
+  return openEmbedded(path, onCrash);
 }
 
 /** Shows where the token is, never the token: terminals get recorded and shared. */

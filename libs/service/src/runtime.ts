@@ -40,6 +40,7 @@ export function defineService<Event extends Fact, Declared extends Record<string
   const { name, migrations } = definition;
   return {
     name,
+    migrations,
     async inspect({ db }) {
       const { applied, pending } = await migrationState(db, name, migrations);
       const exists = applied > 0;

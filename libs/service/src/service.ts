@@ -88,6 +88,7 @@ export interface ServiceDefinition<Event extends Fact, Declared extends Record<s
 
 export interface Service {
   name: ServiceName;
+  migrations: URL;
   /** Looks at the service's schema without changing it. Data from a newer Shoal is refused. */
   inspect(database: Database): Promise<{ exists: boolean; outdated: boolean; hasEvents: boolean }>;
   archive(database: Database): LogSource;

@@ -23,8 +23,13 @@ export async function migrationState(db: Db, schemaName: string, folder: URL): P
   return { applied: applied.length, pending: known.slice(applied.length) };
 }
 
-/** Applies what is pending in one transaction. Replicas that start together take turns. */
-export async function migrate(database: Database, schemaName: string, folder: URL): Promise<void> {
+/** Applies what is pending, or only until `upTo` are applied, in one transaction. Replicas that start together take turns. */
+export async function migrate(
+  database: Database,
+  schemaName: string,
+  folder: URL,
+  upTo = Infinity,
+): Promise<void> {
   if ((await migrationState(database.db, schemaName, folder)).pending.length === 0) return;
   const schema = sql.identifier(schemaName);
   await database.transaction(async (tx) => {
@@ -38,7 +43,7 @@ export async function migrate(database: Database, schemaName: string, folder: UR
       await tx.execute(sql`create schema if not exists ${schema}`);
       await tx.execute(sql`create table ${schema}.migrations (number int primary key, hash text not null)`);
     }
-    for (const [index, migration] of pending.entries()) {
+    for (const [index, migration] of pending.slice(0, upTo - applied).entries()) {
       for (const statement of migration.sql) await tx.execute(sql.raw(statement));
       await tx.execute(sql`insert into ${schema}.migrations values (${applied + index}, ${migration.hash})`);
     }
