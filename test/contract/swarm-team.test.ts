@@ -270,6 +270,7 @@ test("beads' issues come in once, keep their order of work, and go out again", a
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+  expect(issues.find(({ title }) => title === "Ours").id).toMatch(/^tide-shoal-[\da-f]{12}$/);
   const epic = {
     ...issues.find(({ id }) => id === "tide-a1"),
     status: "closed",

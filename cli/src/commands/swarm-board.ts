@@ -86,6 +86,7 @@ export function boardCommands(swarm: Command): void {
     .action(async (path, options) => (await import("../swarm/transfer.ts")).importTasks(path, options));
   add("export", "Print the board as a beads issues.jsonl.", "--repo . > issues.jsonl")
     .option(...REPO)
+    .option("--prefix <prefix>", "that of the beads database (default: that of the imported issues)")
     .action(async (options) => (await import("../swarm/transfer.ts")).exportTasks(options));
   add("reservations", "Show which files are reserved, and by whom.", "--repo .")
     .option(...REPO)

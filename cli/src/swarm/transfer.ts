@@ -59,7 +59,9 @@ function* batchesOf(tasks: readonly PortableTask[]): Generator<PortableTask[]> {
   if (batch.length > 0) yield batch;
 }
 
-export async function exportTasks(options: ClientOptions & { repo?: string }): Promise<void> {
+export async function exportTasks(
+  options: ClientOptions & { repo?: string; prefix?: string },
+): Promise<void> {
   const call = await connect(options);
   const repo = repoNamed(options.repo);
   const tasks: PortableTask[] = [];
@@ -68,5 +70,5 @@ export async function exportTasks(options: ClientOptions & { repo?: string }): P
     tasks.push(...page.tasks);
     more = page.more;
   }
-  for (const line of beadsLines(tasks)) process.stdout.write(`${line}\n`);
+  for (const line of beadsLines(tasks, options.prefix)) process.stdout.write(`${line}\n`);
 }

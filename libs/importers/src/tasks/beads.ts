@@ -84,9 +84,8 @@ export async function readBeads(content: string, repo?: string): Promise<BeadsFi
 
 function taskId(beadsId: string): string {
   const id = beadsId.trim().toLowerCase();
-  return id.startsWith(OWN_PREFIX) && OWN_TASK_ID.test(id.slice(OWN_PREFIX.length))
-    ? id.slice(OWN_PREFIX.length)
-    : id;
+  const parts = `-${id}`.split(`-${OWN_PREFIX}`);
+  return parts.length > 1 && OWN_TASK_ID.test(parts.at(-1) ?? "") ? (parts.at(-1) ?? id) : id;
 }
 
 function isOnBoard({ depends_on_id }: Link): boolean {
@@ -197,10 +196,21 @@ function inDependencyOrder(tasks: ReadonlyMap<string, PortableTask>): PortableTa
   return [...ordered];
 }
 
-/** One line for each task. */
-export function beadsLines(tasks: readonly PortableTask[]): string[] {
+/** The prefix that most of the imported issues have. */
+function commonPrefix(extras: Iterable<Partial<Issue>>): string | undefined {
+  const counts = new Map<string, number>();
+  for (const { id = "" } of extras) {
+    const prefix = !id.includes(OWN_PREFIX) && /^(.+)-/.exec(id)?.[1];
+    if (prefix) counts.set(prefix, (counts.get(prefix) ?? 0) + 1);
+  }
+  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
+}
+
+/** One line for each task. Beads refuses a file with an id that lacks its database's `prefix`. */
+export function beadsLines(tasks: readonly PortableTask[], prefix?: string): string[] {
   const extras = new Map(tasks.map(({ id, extra }) => [id, extraOf(extra)]));
-  const beadsId = (id: string): string => extras.get(id)?.id ?? (OWN_TASK_ID.test(id) ? OWN_PREFIX + id : id);
+  const ownStart = [prefix ?? commonPrefix(extras.values()), OWN_PREFIX].filter(Boolean).join("-");
+  const beadsId = (id: string): string => extras.get(id)?.id ?? (OWN_TASK_ID.test(id) ? ownStart + id : id);
   let commentCount = 0;
   return tasks.map((task) => {
     const written = issueOf(task, extras.get(task.id) ?? {}, beadsId);
