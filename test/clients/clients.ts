@@ -9,6 +9,8 @@ const PLATFORM = `${process.platform}-${process.arch}`;
 interface Driver {
   /** The model's call that runs a shell command. Beforehand, a client is allowed only those, and what the swarm's test needs. */
   shell(command: string): Call;
+  /** Its call that makes a file. */
+  write(path: string): Call;
   /** Writes the user's own settings, and returns how to run one prompt. */
   start(home: Home, modelUrl: string, prompt: string): { command: string[]; env: NodeJS.ProcessEnv };
 }
@@ -20,6 +22,10 @@ const bash = (command: string) => ({ tool: "bash", args: { command, description:
 export const realClients = {
   codex: {
     shell: (cmd) => ({ tool: "exec_command", args: { cmd } }),
+    write: (path) => ({
+      tool: "exec_command",
+      args: { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\nEOF` },
+    }),
     start(home, modelUrl, prompt) {
       home.write(
         ".codex/config.toml",
@@ -55,6 +61,7 @@ base_url = "${modelUrl}/v1"
 
   gemini: {
     shell: (command) => ({ tool: "run_shell_command", args: { command } }),
+    write: (file_path) => ({ tool: "write_file", args: { file_path, content: "x" } }),
     start(home, modelUrl, prompt) {
       const settings = {
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
@@ -87,6 +94,7 @@ base_url = "${modelUrl}/v1"
 
   opencode: {
     shell: bash,
+    write: (filePath) => ({ tool: "edit", args: { filePath, oldString: "", newString: "x" } }),
     start(home, modelUrl, prompt) {
       const scripted = {
         npm: "@ai-sdk/openai-compatible",
@@ -116,9 +124,15 @@ base_url = "${modelUrl}/v1"
 
   copilot: {
     shell: bash,
+    write: (path) => ({ tool: "create", args: { path, file_text: "x" } }),
     start(_home, modelUrl, prompt) {
       return {
-        command: [installed(`@github/copilot-${PLATFORM}/copilot`), "--allow-tool", "shell", "-p", prompt],
+        command: [
+          installed(`@github/copilot-${PLATFORM}/copilot`),
+          ...["shell", "write", "shoal(zoea_join)"].flatMap((tool) => ["--allow-tool", tool]),
+          "-p",
+          prompt,
+        ],
         env: {
           COPILOT_OFFLINE: "true",
           COPILOT_AUTO_UPDATE: "false",
@@ -131,6 +145,7 @@ base_url = "${modelUrl}/v1"
 
   "claude-code": {
     shell: (command) => ({ tool: "Bash", args: { command } }),
+    write: (file_path) => ({ tool: "Write", args: { file_path, content: "x" } }),
     start(_home, modelUrl, prompt) {
       return {
         command: [

@@ -1,5 +1,6 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { promisify } from "node:util";
+import getPort from "get-port";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { CLIENTS } from "../../cli/src/connect/names.ts";
 import { type Home, newHome } from "../support/home.ts";
@@ -65,7 +66,7 @@ async function run(
   client: RealClient,
   home: Home,
   prompt: string,
-  script: Script & { resumes?: boolean },
+  script: Script & { resumes?: boolean; isServed?: boolean },
   ...before: string[][]
 ) {
   const model = await scriptedModel(script);
@@ -80,16 +81,33 @@ async function run(
     env: isolatedEnv(home.path, { ...env, ...fence, PATH: `${home.at("bin")}:${process.env.PATH}` }),
     timeout: 180_000,
   };
+  // `opencode run` exits as its turn ends, while the session of its terminal interface lives on in a server.
+  const served = script.isServed ? ["--attach", await serveOpenCode(command[0], options)] : [];
   const running = promisify(execFile)(
     command[0],
-    [...command.slice(1), ...(script.resumes ? ["--resume", "latest"] : [])],
+    [...command.slice(1), ...served, ...(script.resumes ? ["--resume", "latest"] : [])],
     options,
   );
   running.child.stdin?.end();
-  expect((await running).stdout).toContain(script.answer ?? "done");
+  const { stdout } = await running;
+  if (!script.isServed) expect(stdout).toContain(script.answer ?? "done");
+  if (script.isServed)
+    await expect.poll(() => model.requests.at(-1), CAPTURED).toContain("Mail from the swarm");
   expect(model.turnedAway).toEqual([]);
   // The requests of the conversation itself, and not those for a title.
   return model.requests.filter((request) => JSON.parse(request).tools?.length > 0);
+}
+
+async function serveOpenCode(program: string, options: object) {
+  const port = await getPort({ host: "127.0.0.1" });
+  const child = spawn(program, ["serve", "--hostname", "127.0.0.1", "--port", String(port)], options);
+  onTestFinished(() => void child.kill());
+  let said = "";
+  child.stdout.on("data", (text) => {
+    said += text;
+  });
+  await expect.poll(() => said, CAPTURED).toContain("listening");
+  return `http://127.0.0.1:${port}`;
 }
 
 const count = (text: string, part: string) => text.split(part).length - 1;
@@ -137,8 +155,7 @@ describe.each(Object.keys(realClients) as RealClient[])("%s", (client) => {
     expect(await home.shoal(["disconnect", client])).toMatchObject({ code: 0 });
   });
 
-  // Copilot CLI has no file for such rules.
-  test.skipIf(client === "copilot")("the model may not open a gate from its shell", async () => {
+  test("the model may not open a gate from its shell", async () => {
     const { home } = await connected();
     home.write("bin/shoal", '#!/bin/sh\necho "ran-$2"\n', 0o755);
     // A login shell sets its own PATH.
@@ -148,34 +165,30 @@ describe.each(Object.keys(realClients) as RealClient[])("%s", (client) => {
     expect(["ran-approve", "ran-status"].map((text) => sent.at(-1).includes(text))).toEqual([false, true]);
   });
 
-  test.runIf(["claude-code", "codex", "gemini"].includes(client))(
-    "a member gets its mail and a warning without asking",
-    async () => {
-      const { user, home } = await connected();
-      const { member_key } = await user.api("swarm_join", { name: "ann" });
-      await user.api("swarm_reserve", { member_key, repo: REPO, paths: ["src/**"] });
-      const send = (message: string) => user.api("swarm_send", { member_key, mysis: "bob", message });
-      const edit =
-        client === "codex"
-          ? shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: src/a.ts\n+x\n*** End Patch\nEOF")
-          : {
-              tool: client === "gemini" ? "write_file" : "Write",
-              args: { file_path: home.at("api/src/a.ts"), content: "x" },
-            };
-      const calls = [
-        { tool: "zoea_join", args: { name: "bob" } },
-        { ...edit, meanwhile: () => send("Is the lock free?") },
-      ];
-      const sent = await run(client, home, "Join.", { calls }, ["connect", client, "--yes"]);
-      expect(sent.map((request) => count(request, "Is the lock free?") > 0)).toEqual([
-        false,
-        false,
-        false,
-        true,
-      ]);
-      expect(sent[2]).toContain("ann has reserved src/**");
-    },
-  );
+  test("a member gets its mail and a warning without asking", async () => {
+    const { user, home } = await connected();
+    const { member_key } = await user.api("swarm_join", { name: "ann" });
+    await user.api("swarm_reserve", { member_key, repo: REPO, paths: ["src/**"] });
+    const send = (message: string) => user.api("swarm_send", { member_key, mysis: "bob", message });
+    home.write("api/src/b.ts", "");
+    const edit = realClients[client].write(home.at("api/src/a.ts"));
+    const calls = [
+      { tool: "zoea_join", args: { name: "bob" } },
+      { ...edit, meanwhile: () => send("Is the lock free?") },
+    ];
+    const sent = await run(client, home, "Join.", { calls, isServed: client === "opencode" }, [
+      "connect",
+      client,
+      "--yes",
+    ]);
+    expect(sent.map((request) => count(request, "Is the lock free?") > 0)).toEqual([
+      false,
+      false,
+      false,
+      true,
+    ]);
+    expect(sent[2]).toContain("ann has reserved src/**");
+  });
 
   // OpenCode asks for no tool unless it is told to.
   test.skipIf(client === "opencode")("a write is not allowed beforehand", async () => {

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { stringify } from "smol-toml";
 import type { Addition } from "./changes.ts";
-import type { ClientName, HookEvent } from "./names.ts";
+import { type ClientName, type HookEvent, VERDICT_PATTERN } from "./names.ts";
 import { openCodePlugin } from "./opencode-plugin.ts";
 
 /** A hook keeps a far shorter deadline itself, unless it starts the server. This covers a machine that stalls. */
@@ -147,7 +147,9 @@ export const clients: Record<ClientName, () => ClientConfig> = {
       hooks: commandHooks({ file, header: { version: 1 }, entry, usesPowerShell: true }, [
         ["SessionStart", "start"],
         ["UserPromptSubmit", "prompt"],
-        ["PostToolUse", "tool", "Bash|bash|powershell"],
+        ["PostToolUse", "tool", "Bash|bash|powershell|.*zoea_join"],
+        ["PreToolUse", "shell", "Bash|bash|powershell"],
+        ["PreToolUse", "edit", "Edit|Write|edit|create|apply_patch|str_replace_editor"],
         ["PreCompact", "compact"],
         ["Stop", "stop"],
       ]),
@@ -157,10 +159,12 @@ export const clients: Record<ClientName, () => ClientConfig> = {
   cursor() {
     const home = join(homedir(), ".cursor");
     const permissions = join(home, "permissions.json");
-    const entry = (command: string, matcher?: string): object => ({
+    const entry = (command: string, matcher?: string, event?: HookEvent): object => ({
       command,
       timeout: HOOK_TIMEOUT_SECONDS,
       ...(matcher && { matcher }),
+      // By default it drops a conversation's sixth follow-up, and the mail in it. The hook keeps its own limit.
+      ...(event === "stop" && { loop_limit: null }),
     });
     return {
       traces: [home],
@@ -173,7 +177,10 @@ export const clients: Record<ClientName, () => ClientConfig> = {
         [
           ["sessionStart", "start"],
           ["beforeSubmitPrompt", "prompt"],
-          ["postToolUse", "tool", "Shell"],
+          ["postToolUse", "tool", "Shell|MCP:zoea_join"],
+          ["beforeShellExecution", "shell", VERDICT_PATTERN.source],
+          // Its hook before a tool can stop the call, but cannot tell the model anything.
+          ["postToolUse", "edit", "Write|Delete"],
           ["postToolUseFailure", "tool", "Shell"],
           ["preCompact", "compact"],
           ["stop", "stop"],
@@ -207,9 +214,11 @@ export const clients: Record<ClientName, () => ClientConfig> = {
       servers: "mcp",
       http: (server) => ({ type: "remote", ...server, oauth: false }),
       stdio: ({ command, args }) => ({ type: "local", command: [command, ...args] }),
-      hooks: (commands) => [
-        { file: join(home, "plugins", "shoal.js"), path: [], value: openCodePlugin(commands) },
-      ],
+      // Its own rules deny commands.
+      hooks: ({ shell: _, ...commands }) =>
+        Object.keys(commands).length > 0
+          ? [{ file: join(home, "plugins", "shoal.js"), path: [], value: openCodePlugin(commands) }]
+          : [],
       allow: (tools) =>
         tools.map((tool) => ({
           file,
@@ -239,7 +248,7 @@ export function claudeSettingsFile(): string {
 }
 
 interface HookFile extends Pick<Addition, "file" | "header"> {
-  entry(command: string, matcher?: string): object;
+  entry(command: string, matcher: string | undefined, event: HookEvent): object;
   /** On Windows. The others use a shell that takes double quotes. */
   usesPowerShell?: boolean;
 }
@@ -253,7 +262,7 @@ function commandHooks(
     bindings.flatMap(([theirs, ours, matcher]) => {
       const words = commands[ours];
       if (!words) return [];
-      const value = entry(shellCommand(words, process.platform === "win32", usesPowerShell), matcher);
+      const value = entry(shellCommand(words, process.platform === "win32", usesPowerShell), matcher, ours);
       return { ...place, path: ["hooks", theirs], value, marker: words.slice(-4, -1).join(" ") };
     });
 }

@@ -15,7 +15,19 @@ export const CLIENT_NAMES = Object.keys(CLIENTS) as ClientName[];
 
 /**
  * `stop`, the end of a turn, captures, and brings a swarm's mail. `edit` warns of reserved files.
+ * `shell` denies `VERDICT_COMMANDS` in a client that has no rules for it.
  * The others recall: `tool` after a command, if it failed.
  */
-export const HOOK_EVENTS = ["start", "prompt", "tool", "edit", "compact", "stop"] as const;
+export const HOOK_EVENTS = ["start", "prompt", "tool", "edit", "shell", "compact", "stop"] as const;
 export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+/** They run with the owner's token, so in an agent's shell they would open a gate that only a person may. */
+export const VERDICT_COMMANDS = ["approve", "refuse"].flatMap((verb) => [
+  `shoal swarm ${verb}`,
+  `shoal call swarm_${verb}`,
+]);
+
+/** Finds one of them anywhere in a command line. */
+export const VERDICT_PATTERN = new RegExp(
+  `\\b(${VERDICT_COMMANDS.map((command) => command.replaceAll(" ", "\\s+")).join("|")})\\b`,
+);

@@ -10,8 +10,10 @@ import { execFile } from "node:child_process";
 
 const commands = ${JSON.stringify(commands, null, 2)};
 
-export const Shoal = async ({ directory }) => {
-  const [started, compacted] = [new Set(), new Set()];
+export const Shoal = async ({ directory, client }) => {
+  const [started, compacted, broken] = [new Set(), new Set(), new Set()];
+  /** The agent and model of each session's last prompt. */
+  const settings = new Map();
 
   /** Resolves to the text for the model, or to nothing. */
   const hook = (event, session_id, fields) =>
@@ -28,6 +30,8 @@ export const Shoal = async ({ directory }) => {
     async "chat.message"({ sessionID }, { message, parts }) {
       const context = started.has(sessionID) ? undefined : await hook("start", sessionID);
       started.add(sessionID);
+      broken.delete(sessionID);
+      settings.set(sessionID, { agent: message.agent, model: message.model });
       compacted.delete(sessionID);
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const hint = await hook("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\\n") });
@@ -39,11 +43,14 @@ export const Shoal = async ({ directory }) => {
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {
+      if (tool === "shoal_zoea_join") await hook("tool", sessionID, { tool_name: tool, tool_response: result });
       if (typeof result?.output !== "string") return;
       const failed = tool === "bash" && result.metadata?.exit;
-      if (!compacted.delete(sessionID) && !failed) return;
-      const text = await hook("tool", sessionID, failed && { tool_input: args, error: result.output });
-      if (text) result.output += \`\\n\${text}\`;
+      const texts = [];
+      if (compacted.delete(sessionID) || failed)
+        texts.push(await hook("tool", sessionID, failed && { tool_input: args, error: result.output }));
+      if (["edit", "multiedit", "write", "apply_patch"].includes(tool)) texts.push(await hook("edit", sessionID, { tool_name: tool, tool_input: args }));
+      result.output = [result.output, ...texts.filter(Boolean)].join("\\n");
     },
 
     async "experimental.session.compacting"({ sessionID }) {
@@ -52,7 +59,15 @@ export const Shoal = async ({ directory }) => {
     },
 
     async event({ event: { type, properties } }) {
-      if (type === "session.idle") await hook("stop", properties.sessionID);
+      const id = properties?.sessionID;
+      // The user's Escape is such an error, and must not be answered with another turn.
+      if (type === "session.error") broken.add(id);
+      if (type !== "session.idle") return;
+      const text = await hook("stop", id, { hook_event_name: "stop", status: broken.delete(id) ? "error" : "completed" });
+      if (!text) return;
+      // The mail itself comes with this prompt's hook, so none is lost if OpenCode exits first.
+      const body = { ...settings.get(id), parts: [{ type: "text", text, synthetic: true }] };
+      await client.session.promptAsync({ path: { id }, body }).catch(() => {});
     },
   };
 };

@@ -7,7 +7,7 @@ import { mainCheckoutOf } from "../repo.ts";
 import type { Addition } from "./changes.ts";
 import { type ClientConfig, clients } from "./clients.ts";
 import { type Choices, connectionFile, connectionOf } from "./connection.ts";
-import { type ClientName, HOOK_EVENTS } from "./names.ts";
+import { type ClientName, HOOK_EVENTS, VERDICT_COMMANDS } from "./names.ts";
 
 export const DEFAULT_TOOLS = "daily";
 /** Stands for plain `/mcp`. */
@@ -21,12 +21,6 @@ const READ_ONLY_TOOLS = [
   "tools_search",
 ];
 
-/** They run with the owner's token, so in an agent's shell they would open a gate that only a person may. */
-const VERDICT_COMMANDS = ["approve", "refuse"].flatMap((verb) => [
-  `shoal swarm ${verb}`,
-  `shoal call swarm_${verb}`,
-]);
-
 /**
  * The configs that a client's connection writes. VS Code reads Copilot CLI's files too, so it writes those
  * unless Copilot CLI is connected itself.
@@ -38,13 +32,14 @@ export function configsOf(client: ClientName, hasCopilot = !!connectionOf("copil
 /** All that goes into the client's files. */
 export function plan(choices: Choices, server: Server, configs = configsOf(choices.client)): Addition[] {
   const { client, recall, capture } = choices;
-  const commands = HOOK_EVENTS.filter((event) => recall || (event === "stop" && capture)).map((event) => [
+  const wanted = HOOK_EVENTS.filter((event) => recall || event === "shell" || (event === "stop" && capture));
+  const commands = wanted.map((event) => [
     event,
     shoalCommand("hook", event, client, connectionFile(client)),
   ]);
   return configs.flatMap((config) => [
     serverEntry(config, choices, server),
-    ...((commands.length > 0 && config.hooks?.(Object.fromEntries(commands))) || []),
+    ...(config.hooks?.(Object.fromEntries(commands)) ?? []),
     ...((recall && config.allow?.(READ_ONLY_TOOLS)) || []),
     ...(config.deny?.(VERDICT_COMMANDS) ?? []),
   ]);

@@ -8,8 +8,9 @@ const END_CHARS = 10_000;
 const CODEX_TAIL_BYTES = 2 * 1024 * 1024;
 /** As Gemini CLI, Copilot and VS Code word it, near the end of a command's result. */
 const EXIT_CODE = /(?:^Exit Code: |completed with exit code |^Command exited with code )(-?\d+)/gm;
-/** The lines of a Codex patch that name a file. */
+/** The lines of a patch that name a file. */
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+const EDITING_TOOL = /edit|write|create|replace|patch|delete/i;
 
 type Fields = Record<string, unknown>;
 
@@ -22,10 +23,16 @@ export interface Payload {
   prompt?: string;
   /** Set if the event is about a shell command that failed. */
   failure?: { command: string; output: string };
+  /** The shell command that the event is about. */
+  command?: string;
+  /** The reply of `zoea_join` as JSON, if the event is about that tool. */
+  joined?: string;
   /** The files that the event's tool call edits. */
   files: string[];
   /** The turn is about to end, and no hook has held it open yet. */
   mayHoldTurn: boolean;
+  /** The client says whether a hook has. */
+  reportsHolds: boolean;
   /** Cursor runs Claude Code's hooks too, beside its own. */
   fromCursor: boolean;
 }
@@ -36,17 +43,25 @@ export function parsePayload(client: ClientName, input: string): Payload {
   const [workspace] = Array.isArray(fields.workspace_roots) ? fields.workspace_roots : [];
   // Gemini CLI puts the start-up hook's text before the first prompt.
   const prompt = textOf(fields.prompt)?.replace(/^<hook_context>.*?<\/hook_context>\s*/s, "");
+  const [tool, toolInput] = [textOf(fields.tool_name), fieldsOf(fields.tool_input)];
+  const eventName = textOf(fields.hook_event_name);
   return {
-    eventName: textOf(fields.hook_event_name),
+    eventName,
     session: textOf(fields.conversation_id ?? fields.session_id)?.slice(0, 256),
     // Cursor runs a user's hooks in ~/.cursor.
     folder: textOf(fields.cwd) ?? textOf(workspace) ?? (process.env.CURSOR_PROJECT_DIR || process.cwd()),
     transcript: textOf(fields.transcript_path),
     prompt: textOf(prompt) && ends(prompt ?? ""),
     failure: failureIn(client, fields),
-    files: filesIn(fieldsOf(fields.tool_input)),
+    command: textOf(toolInput.command ?? fields.command),
+    joined: tool?.endsWith("zoea_join") ? JSON.stringify(resultIn(fields)) : undefined,
+    // VS Code runs a hook for every tool, whatever its matcher.
+    files: tool && !EDITING_TOOL.test(tool) ? [] : filesIn(toolInput, fields.tool_input),
     mayHoldTurn:
-      ["Stop", "AfterAgent"].includes(textOf(fields.hook_event_name) ?? "") && !fields.stop_hook_active,
+      eventName === "stop"
+        ? fields.status === "completed"
+        : (eventName === "Stop" || eventName === "AfterAgent") && !fields.stop_hook_active,
+    reportsHolds: "stop_hook_active" in fields,
     fromCursor: "cursor_version" in fields,
   };
 }
@@ -59,9 +74,30 @@ export function replyFor(
 ): object {
   if (client === "cursor") return { continue: true, additional_context: context };
   const hookSpecificOutput = { hookEventName: eventName, additionalContext: context };
-  // Copilot CLI and VS Code share one file of hooks, and each reads the text in another place.
-  const isCopilot = client === "copilot" || client === "vscode";
-  return isCopilot ? { additionalContext: context, hookSpecificOutput } : { hookSpecificOutput };
+  return sharesCopilotHooks(client)
+    ? { additionalContext: context, hookSpecificOutput }
+    : { hookSpecificOutput };
+}
+
+/** The JSON that makes the client go on with its turn, with `reason` as the next prompt. */
+export function holdingReply(client: ClientName, reason: string): object {
+  if (client === "cursor") return { followup_message: reason };
+  const block = { decision: "block", reason };
+  return sharesCopilotHooks(client)
+    ? { ...block, hookSpecificOutput: { hookEventName: "Stop", ...block } }
+    : block;
+}
+
+/** The JSON that stops a shell command. */
+export function denyingReply(client: ClientName, reason: string): object {
+  if (client === "cursor") return { permission: "deny", user_message: reason, agent_message: reason };
+  const denial = { permissionDecision: "deny", permissionDecisionReason: reason };
+  return { ...denial, hookSpecificOutput: { hookEventName: "PreToolUse", ...denial } };
+}
+
+/** Copilot CLI and VS Code share one file of hooks, and each reads a reply in another place. */
+function sharesCopilotHooks(client: ClientName): boolean {
+  return client === "copilot" || client === "vscode";
 }
 
 /** A file's text from `offset` on, which counts from its end if negative. An unreadable file is empty. */
@@ -81,11 +117,19 @@ export function readFrom(file: string, offset: number): { text: string; size: nu
   }
 }
 
-function filesIn({ file_path, notebook_path, command }: Fields): string[] {
-  const file = textOf(file_path ?? notebook_path);
-  return file
-    ? [file]
-    : [...(textOf(command) ?? "").matchAll(PATCHED_FILE)].map(([, path = ""]) => path.trim());
+/** Copilot CLI gives a patch as the whole input. */
+function filesIn(input: Fields, whole: unknown): string[] {
+  const replacements = Array.isArray(input.replacements) ? input.replacements : [];
+  const named = [input, ...replacements.map(fieldsOf)].flatMap(
+    (each) => each.file_path ?? each.filePath ?? each.notebook_path ?? each.path ?? each.files,
+  );
+  const patch = textOf(input.command ?? input.patchText ?? input.input ?? whole) ?? "";
+  const patched = [...patch.matchAll(PATCHED_FILE)].map(([, path]) => path?.trim());
+  return [...named, ...patched].flatMap((file) => textOf(file) ?? []);
+}
+
+function resultIn(fields: Fields): unknown {
+  return fields.tool_response ?? fields.tool_result ?? fields.tool_output;
 }
 
 function failureIn(client: ClientName, fields: Fields): Payload["failure"] {
@@ -97,7 +141,7 @@ function failureIn(client: ClientName, fields: Fields): Payload["failure"] {
 }
 
 function outcomeIn(client: ClientName, fields: Fields): { output: string; exitCode: unknown } {
-  const result = fields.tool_response ?? fields.tool_result ?? fields.tool_output;
+  const result = resultIn(fields);
   if (client === "codex") return { output: textOf(result) ?? "", exitCode: codexExitCode(fields) };
   if (client === "cursor") {
     const { exitCode, output, stdout, stderr } = fieldsOf(result);

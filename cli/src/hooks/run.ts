@@ -5,16 +5,17 @@ import type { Client } from "@shoal/contracts/client";
 import type { Briefing } from "@shoal/contracts/memory/briefing";
 import { clientOf } from "../client/http.ts";
 import { type Connection, hookFolder, useConnection } from "../connect/connection.ts";
-import { CLIENTS, type ClientName, type HookEvent } from "../connect/names.ts";
+import { CLIENTS, type ClientName, type HookEvent, VERDICT_PATTERN } from "../connect/names.ts";
 import { stateFile } from "../import/state.ts";
 import { repoOf } from "../repo.ts";
 import { Deadline } from "./deadline.ts";
-import { type Payload, parsePayload, readFrom, replyFor } from "./payload.ts";
+import { denyingReply, holdingReply, type Payload, parsePayload, readFrom, replyFor } from "./payload.ts";
 import { SessionLog } from "./session-log.ts";
-import { memberKeyOf, newMail, reservationWarning } from "./swarm.ts";
+import { type Delivery, memberKeyOf, newMail, reservationWarning } from "./swarm.ts";
 
 /** A client closes stdin at once. A person who tries the command by hand may not. */
 const STDIN_MS = 400;
+const DENIAL = "Only a person may approve or refuse a gate. Ask your user to run this command.";
 
 /** Whatever happens, it exits 0: any other code would show the user an error, or block the prompt. */
 export async function runHook(event: HookEvent, client: ClientName, connectionFile: string): Promise<void> {
@@ -27,23 +28,48 @@ export async function runHook(event: HookEvent, client: ClientName, connectionFi
 async function answer(event: HookEvent, client: ClientName, file: string): Promise<object | undefined> {
   const payload = parsePayload(client, await readStdin());
   if (payload.fromCursor && client !== "cursor") return undefined;
+  if (event === "shell")
+    return VERDICT_PATTERN.test(payload.command ?? "") ? denyingReply(client, DENIAL) : undefined;
   const connection = useConnection(file);
   if (event === "stop" && connection.capture) (await import("./queue.ts")).enqueue(file, payload);
   if (!connection.recall) return undefined;
 
   const log = new SessionLog(join(hookFolder(file), "sessions"), payload.session);
   if (event === "edit") return warnOfReservations(connection, payload, log);
+  if (event === "stop") return holdTurnForMail(connection, payload, log);
+  if (payload.joined) memberKeyOf(log, payload);
   // Cursor does not show what a prompt's hook says, so its mail would be lost.
-  const bringsMail = client !== "cursor" && (event === "prompt" || (event === "stop" && payload.mayHoldTurn));
-  const key = bringsMail ? memberKeyOf(log, payload) : undefined;
-  const mail = key ? inTime(connection, (call) => newMail(call, key, log)).catch(report) : undefined;
-  const recalled =
-    event === "stop" ? undefined : await recallFor(event, connection, payload, log).catch(report);
+  const mail = event === "prompt" && client !== "cursor" ? mailFor(connection, payload, log) : undefined;
+  const recalled = await recallFor(event, connection, payload, log).catch(report);
   const delivery = await mail;
   delivery?.confirm();
   const text = [recalled, delivery?.text].filter(Boolean).join("\n");
-  if (!text) return undefined;
-  return event === "stop" ? { decision: "block", reason: text } : replyFor(client, payload, text);
+  return text ? replyFor(client, payload, text) : undefined;
+}
+
+async function mailFor(
+  connection: Connection,
+  payload: Payload,
+  log: SessionLog,
+): Promise<Delivery | undefined> {
+  const key = memberKeyOf(log, payload);
+  return key ? inTime(connection, (call) => newMail(call, key, log)).catch(report) : undefined;
+}
+
+async function holdTurnForMail(
+  connection: Connection,
+  payload: Payload,
+  log: SessionLog,
+): Promise<object | undefined> {
+  const { client } = connection;
+  // Not every client says whether a turn has been held already.
+  const wasHeld = log.latest("heldTurn") && !payload.reportsHolds;
+  const delivery = payload.mayHoldTurn && !wasHeld ? await mailFor(connection, payload, log) : undefined;
+  if (wasHeld || delivery) log.append({ heldTurn: !wasHeld });
+  if (!delivery) return undefined;
+  if (client === "opencode") return replyFor(client, payload, "You have mail from the swarm.");
+  delivery.confirm();
+  return holdingReply(client, delivery.text);
 }
 
 function report(error: Error): undefined {
@@ -67,6 +93,7 @@ async function warnOfReservations(
   payload: Payload,
   log: SessionLog,
 ): Promise<object | undefined> {
+  if (payload.files.length === 0) return undefined;
   if ("url" in connection.target && (await isExcluded(payload.folder, log))) return undefined;
   const text = await inTime(connection, (call) =>
     reservationWarning(call, memberKeyOf(log, payload), payload),

@@ -14,6 +14,8 @@ interface Line {
   memberKey?: string;
   /** The position of the last message that was shown and is not yet marked as read. */
   mailShown?: number;
+  /** The last hook at the end of a turn held it open. */
+  heldTurn?: boolean;
   exclusion?: { folder: string; applies: boolean };
 }
 

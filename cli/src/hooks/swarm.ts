@@ -15,15 +15,19 @@ const MAIL_CHARS = 5000;
 const MAX_FILES = 100;
 const MAX_WARNINGS = 10;
 
-/** The key with which this session last joined. Only its transcript links the two, since MCP has no session to go by. */
-export function memberKeyOf(log: SessionLog, { transcript }: Payload): string | undefined {
+/** The key with which this session last joined. Only its transcript or a hook after the join links the two. */
+export function memberKeyOf(log: SessionLog, { transcript, joined }: Payload): string | undefined {
+  const search = (text: string): void => {
+    const key = [...text.matchAll(JOINED)].at(-1)?.[1];
+    if (key && key !== log.latest("memberKey")) log.append({ memberKey: key, mailShown: 0 });
+  };
   if (transcript) {
     const searched = log.latest("searchedForKey") ?? 0;
     const { text, size } = readFrom(transcript, Math.max(0, searched - REREAD_BYTES));
-    const key = [...text.matchAll(JOINED)].at(-1)?.[1];
-    if (key && key !== log.latest("memberKey")) log.append({ memberKey: key, mailShown: 0 });
+    search(text);
     if (size !== searched) log.append({ searchedForKey: size });
   }
+  if (joined) search(joined);
   return log.latest("memberKey");
 }
 
