@@ -12,7 +12,7 @@ const INCIDENTAL =
   /^(cd|echo|printf|export|head|tail|grep|rg|tee|cat|ls|find|wc|sort|sed|awk|which|sleep|true|test|\[|diff)$/;
 const NEVER_A_CHECK = /^(git|gh|mkdir|rm|cp|mv)$/;
 
-interface Run {
+interface CommandRun {
   action: Action;
   /** Each program of the command line with its operands. */
   parts: string[][];
@@ -28,7 +28,7 @@ export interface OpenFailure {
 /** The latest first. */
 export function openFailures(actions: readonly Action[]): OpenFailure[] {
   const open: OpenFailure[] = [];
-  const later: Run[] = [];
+  const later: CommandRun[] = [];
   let editedSince = false;
   for (const action of actions.toReversed()) {
     editedSince ||= action.kind === "edit" && action.outcome !== "failed" && action.outcome !== "rejected";
@@ -43,12 +43,12 @@ export function openFailures(actions: readonly Action[]): OpenFailure[] {
 }
 
 /** Whether later runs, passing or not, give a newer verdict on all that this one checked. */
-function isSettled(failed: Run, later: readonly Run[]): boolean {
+function isSettled(failed: CommandRun, later: readonly CommandRun[]): boolean {
   if (failed.checks.length === 0) return false;
   return failed.checks.every((check) => {
     const [words = []] = partsFor(failed, check);
     // Tests that pass have been built.
-    const wasBuilt = (run: Run): boolean => run.action.outcome === "ok" && run.checks.includes("test");
+    const wasBuilt = (run: CommandRun): boolean => run.action.outcome === "ok" && run.checks.includes("test");
     return later.some(
       (run) =>
         (check === "build" && wasBuilt(run)) ||
@@ -62,7 +62,7 @@ function isNarrower(words: readonly string[], than: readonly string[]): boolean 
   return words.length > than.length && than.every((word) => words.includes(word));
 }
 
-function runOf(action: Action): Run {
+function runOf(action: Action): CommandRun {
   const [line = ""] = action.text.split("<<");
   const parts = line
     .replace(/^[ \t]*#.*/gm, "")
@@ -73,7 +73,7 @@ function runOf(action: Action): Run {
   return { ...run, checks: Object.keys(CHECKS).filter((check) => partsFor(run, check).length > 0) };
 }
 
-function partsFor({ parts }: Run, check: string): string[][] {
+function partsFor({ parts }: CommandRun, check: string): string[][] {
   const names = (word: string): string[] =>
     word.startsWith("/tmp/") ? [] : (word.split("/").at(-1) ?? "").split(/[:_.-]/);
   return parts.filter(

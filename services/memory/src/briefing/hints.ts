@@ -6,7 +6,7 @@ import { clip } from "@shoal/contracts/text";
 import type { Db } from "@shoal/event-store";
 import { digestOf } from "../catalogue/identity.ts";
 import type { Viewer } from "../catalogue/visibility.ts";
-import { isLoadedBy, type Note, sharedCount, subjectsOf } from "../notes/note.ts";
+import { commonCount, isLoadedBy, type Note, subjectsOf } from "../notes/note.ts";
 import { readNotes } from "../notes/queries.ts";
 import { docOf } from "../search/index/postings.ts";
 import type { Scope, ScopeFilters } from "../search/index/scope.ts";
@@ -20,7 +20,7 @@ import { scan } from "../search/text/words.ts";
 import { block, byline, charsOf, dayOf, indented, inline, shareOut, shortId } from "./block.ts";
 import { noteItem } from "./context.ts";
 import { errorLinesOf, lineWith, signaturesOf } from "./error-lines.ts";
-import { familyOf, type ReadStep, readSteps } from "./sessions.ts";
+import { familyOf, readStepsWithRemarks, type StepWithRemark } from "./sessions.ts";
 
 const MAX_QUERY_CHARS = 2000;
 const MAX_NOTES = 3;
@@ -156,10 +156,10 @@ export class Hints {
     return [];
   }
 
-  private async read({ index }: Scope, docs: readonly number[]): Promise<ReadStep[]> {
+  private async read({ index }: Scope, docs: readonly number[]): Promise<StepWithRemark[]> {
     return docs.length === 0
       ? []
-      : readSteps(
+      : readStepsWithRemarks(
           this.db,
           this.asker.viewer.space,
           docs.map((doc) => index.addressOf(doc)),
@@ -193,8 +193,8 @@ function asQuery(text: string): string {
 
 function bearsOn(note: Note, { strength, competes }: Hit, asked: ReadonlySet<string>): boolean {
   const [own, named] = [subjectsOf(note.text), subjectsOf(note.key?.replace(/_/g, " ") ?? "")];
-  const shared = sharedCount(own, asked);
-  const isNamed = named.size > 0 && sharedCount(named, asked) === named.size;
+  const shared = commonCount(own, asked);
+  const isNamed = named.size > 0 && commonCount(named, asked) === named.size;
   if (isNamed && (named.size > 1 || asked.size <= MIN_PROMPT_SUBJECTS)) return true;
   if (strength >= MIN_STRENGTH.note && (competes || shared > 1 || note.file)) return true;
   return shared > 1 && shared >= MIN_NOTE_SHARE * own.size;
@@ -241,10 +241,13 @@ function isIdentifier(term: string): boolean {
 }
 
 /** The error is known to the reader, so the room goes to what was said and done about it. */
-function storyOf({ text, error, remark }: ReadStep & { error: string }, sequel: readonly ReadStep[]): string {
+function storyOf(
+  { text, error, remark }: StepWithRemark & { error: string },
+  sequel: readonly StepWithRemark[],
+): string {
   const [changes, passed] = [sequel.slice(0, -1), sequel.at(-1)];
   const diffChars = Math.floor(STORY_CHARS.diffs / Math.max(1, changes.length));
-  const change = (step: ReadStep): string =>
+  const change = (step: StepWithRemark): string =>
     step.kind === "edit"
       ? `Then edited ${inline(step.text, STORY_CHARS.command)}: ${inline(addedIn(step.output ?? ""), diffChars)}`
       : `Then ran: ${inline(step.text, STORY_CHARS.diffs)}`;

@@ -180,19 +180,19 @@ export async function familyOf(
   return new Set(rows.map(({ id }) => id));
 }
 
-export type ReadStep = Pick<typeof steps.$inferSelect, "kind" | "text" | "output"> & {
+export type StepWithRemark = Pick<typeof steps.$inferSelect, "kind" | "text" | "output"> & {
   /** What the agent said next, if it spoke before the person did. */
   remark: string | null;
 };
 
 /** In the order asked for. */
-export async function readSteps(
+export async function readStepsWithRemarks(
   db: Db,
   space: string,
   wanted: readonly { id: string; step?: number }[],
-): Promise<ReadStep[]> {
+): Promise<StepWithRemark[]> {
   const [ids, indexes] = [wanted.map(({ id }) => id), wanted.map(({ step }) => step ?? -1)];
-  return db.execute<ReadStep>(sql`
+  return db.execute<StepWithRemark>(sql`
     select kind, coalesce(text, '') as text, output, (
       select case when role = 'assistant' then left(text, ${MAX_OUTPUT_CHARS}) end from ${messages} m
       where m.id = s.id and m.space = s.space and m.place = s.after order by revision desc limit 1) as remark

@@ -127,7 +127,7 @@ function evolve(
   }
 }
 
-// These two name each field: a spread would take longer than all the rest of a replay.
+// `messageRows` and `stepRow` name each field, since a spread would take longer than all the rest of a replay.
 
 function messageRows(space: string, { stream, at, data }: Recorded<MessagesStored>): MessageRow[] {
   return data.messages.map(({ role, name, kind, timestamp, text }, offset) => ({

@@ -72,7 +72,7 @@ export class Repositories {
 
 type Sighting = RepoSighting & Authored;
 
-interface Counted {
+interface CountedSighting {
   key: string;
   sighting: Sighting;
   /** How many conversations and notes say so. */
@@ -82,8 +82,8 @@ interface Counted {
 /** What each conversation and note of a space says of its repository. */
 class Sightings {
   /** Most say the same as many others, so each is kept once, under its JSON. */
-  readonly #distinct = new Map<string, Counted>();
-  readonly #byId = new Map<string, Counted>();
+  readonly #distinct = new Map<string, CountedSighting>();
+  readonly #byId = new Map<string, CountedSighting>();
   /** By person, until a sighting comes or goes. */
   readonly #names = new Map<string, RepositoryNames>();
 

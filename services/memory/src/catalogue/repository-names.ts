@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 
 const MAX_NEAR = 5;
 /** How many repositories one folder, root commit or last part may stand for. It keeps grouping linear. */
-const MAX_SHARING = 256;
+const MAX_REPOS_PER_KEY = 256;
 /** Of a name's last part, when names are compared. */
 const MAX_COMPARED_CHARS = 64;
 
@@ -148,7 +148,7 @@ class MultiMap {
 
   add(key: string, repository: Repository): void {
     const set = this.#sets.get(key) ?? new Set<Repository>();
-    if (set.size < MAX_SHARING) this.#sets.set(key, set.add(repository));
+    if (set.size < MAX_REPOS_PER_KEY) this.#sets.set(key, set.add(repository));
   }
 
   get(key: string): Repository[] {

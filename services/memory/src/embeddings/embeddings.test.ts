@@ -10,7 +10,7 @@ import { SearchIndex } from "../search/index/search-index.ts";
 import { Backlog } from "./backlog.ts";
 import { cosine, quantise } from "./embedder.ts";
 import { download } from "./local/download.ts";
-import { decodeVectors, encodeVectors, PASSAGE_CHARS, passagesOf } from "./passages.ts";
+import { decodeVectors, encodeVectors, PASSAGE_CHARS, splitIntoPassages } from "./passages.ts";
 import { VectorIndex } from "./vector-index.ts";
 
 const seeded = { seed: 1 };
@@ -19,7 +19,7 @@ test("passages cover a text in order, within their size, and split no character"
   const unit = fc.constantFrom("word", "x".repeat(90), " ", ". ", "\n\n", "🦊".repeat(70), "数据。");
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 200, size: "max" }), (text) => {
-      const passages = passagesOf(text);
+      const passages = splitIntoPassages(text);
       expect(passages.map((each) => each.text.replace(/\s/g, "")).join("")).toBe(text.replace(/\s/g, ""));
       for (const { start, text: part } of passages) {
         expect([...text].slice(start).join("").trimStart().startsWith(part)).toBe(true);

@@ -4,7 +4,7 @@ import { within } from "../within.ts";
 import { Backlog } from "./backlog.ts";
 import type { Corpus, Embeddable } from "./corpus.ts";
 import type { Embedder } from "./embedder.ts";
-import { decodeVectors, encodeVectors, passagesOf } from "./passages.ts";
+import { decodeVectors, encodeVectors, splitIntoPassages } from "./passages.ts";
 import { VectorIndex } from "./vector-index.ts";
 
 /** Each is one short statement, behind callers. */
@@ -106,7 +106,7 @@ export class Indexer {
   }
 
   private async embed(rows: readonly Embeddable[]): Promise<Embeddable[]> {
-    const passages = rows.map(({ text }) => passagesOf(text ?? ""));
+    const passages = rows.map(({ text }) => splitIntoPassages(text ?? ""));
     const texts = passages.flat().map(({ text }) => text);
     const vectors = (await this.embedder.embedPassages(texts, this.signal)).values();
     return rows.flatMap((row, at) => {

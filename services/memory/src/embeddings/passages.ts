@@ -11,7 +11,7 @@ export interface Passage {
 }
 
 /** Cuts a text into stretches of about equal size, at the ends of paragraphs or sentences. None is blank. */
-export function passagesOf(text: string): Passage[] {
+export function splitIntoPassages(text: string): Passage[] {
   const passages: Passage[] = [];
   for (let [from, start] = [0, 0]; from < text.length; ) {
     const rest = text.length - from;

@@ -56,7 +56,7 @@ export function forgettingHandlers(
         return { matched: ids.length, erased };
       }
       const copies = await copiesOf(id, viewer);
-      // Also with nothing to erase, so that a repeat finds its receipt.
+      // The command runs even with nothing to erase, so that a repeated request gets the first one's result.
       const erased = await store.execute(erase, { ids, viewer }, call);
       if (erased === 0) throw new ShoalError(NOT_FOUND.refused);
       return { matched: erased, erased, ...copies };

@@ -8,7 +8,7 @@ import { anyOf, type Filters, isRemembered, loadStored, matching } from "../cata
 import type { Stored } from "../catalogue/rows.ts";
 import { erasures, memories, messages, steps, tombstones } from "../catalogue/tables.ts";
 import { authorOf, readableBy, type Viewer, writtenBy } from "../catalogue/visibility.ts";
-import { readSpans } from "../reading/messages.ts";
+import { readRanges } from "../reading/messages.ts";
 import { type Erasable, type Erasure, erasedEventOf } from "./tombstones.ts";
 
 const MAX_COPIES = 20;
@@ -120,7 +120,12 @@ export async function findCopies(
   filters: Filters = {},
 ): Promise<string[]> {
   const { space } = viewer;
-  const [opening = []] = await readSpans(db, space, [{ id, revision: 1, from: 0, to: 2 }], MAX_MESSAGE_BYTES);
+  const [opening = []] = await readRanges(
+    db,
+    space,
+    [{ id, revision: 1, from: 0, to: 2 }],
+    MAX_MESSAGE_BYTES,
+  );
   if (isTrivial(opening)) return [];
   const rows = await db.execute<{ id: string }>(sql`
     select distinct theirs.id from ${messages} own

@@ -104,7 +104,7 @@ export function erasedPlacesOf(erasures: readonly Erasure[], draft: Draft): numb
   for (const erasure of erasures) {
     const { tombstones, unmasked } = erasure;
     const isParent = parentsOf(draft).some((parent) => tombstones.has(parent));
-    // Its own erasure is `wasErased`'s to judge, and may have been undone on purpose.
+    // If the draft itself was erased, `wasErased` decides, and the import may have asked to bring it back.
     const isOwn = namesOf(draft).some((name) => tombstones.has(name));
     if (isOwn || !(isParent || mayBeSameRepo(erasure, draft))) continue;
     const longest = Math.max(

@@ -89,7 +89,7 @@ export function decideRemember(
   const others = othersThan(target, [...outdated, ...(replaced as Stored[])]);
   if (!target) return retiring(others, create({ ...draft, header: withWishes(wanted, wishes, others) }), now);
   const isSame = holdsAllOf(target, draft);
-  // An expiry was given for the old text.
+  // A new text does not inherit the expiry, which was meant for the old one.
   const current = isSame
     ? revived(target.header, now)
     : withLifeCycle(target.header, { pinned: lifeCycleOf(target.header).pinned });

@@ -86,7 +86,7 @@ export function noteHandlers(
         // A private note cannot replace a shared one.
         .filter((each) => isShared(saved) || !isShared(each))
         .slice(0, MAX_NEAR)
-        .map((each) => rowOf(each, now, ROW_CHARS.compared));
+        .map((each) => noteRowOf(each, now, ROW_CHARS.compared));
       return { ...saved, masked: sanitizer.count, ...(near.length > 0 && { near, advice: SETTLE }) };
     },
 
@@ -128,7 +128,7 @@ export function noteHandlers(
       };
       const notes = await readNotes(store.database.adHocFor(call), viewer, { ...choice, limit: limit + 1 });
       return {
-        notes: notes.slice(0, limit).map((note) => rowOf(note, now, ROW_CHARS.listed)),
+        notes: notes.slice(0, limit).map((note) => noteRowOf(note, now, ROW_CHARS.listed)),
         more: notes.length > limit,
       };
     },
@@ -142,7 +142,7 @@ export function noteHandlers(
         limit: MAX_REVIEWED,
       });
       const { competing, expiring, old } = review(notes, now);
-      const row = (note: Note): NoteRow => rowOf(note, now, ROW_CHARS.compared);
+      const row = (note: Note): NoteRow => noteRowOf(note, now, ROW_CHARS.compared);
       return {
         competing: competing
           .slice(0, MAX_FINDINGS)
@@ -160,7 +160,7 @@ function instantOf(time?: string): string | undefined {
   return time && isoTime(endOf(time));
 }
 
-function rowOf(note: Note, now: number, maxChars: number): NoteRow {
+function noteRowOf(note: Note, now: number, maxChars: number): NoteRow {
   const {
     id,
     key,

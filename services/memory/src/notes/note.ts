@@ -37,7 +37,7 @@ export function subjectsOf(text: string): Set<string> {
   return subjects;
 }
 
-export function sharedCount(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
+export function commonCount(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
   return [...one].filter((subject) => other.has(subject)).length;
 }
 
@@ -48,7 +48,7 @@ export function withVariety(notes: readonly Note[]): Note[] {
     if (distinct.size === MAX_VARIED) break;
     const own = subjectsOf(note.text.replace(/\d+/g, " "));
     const isLike = (other: Set<string>): boolean =>
-      2 * sharedCount(own, other) > ALIKE * (own.size + other.size);
+      2 * commonCount(own, other) > ALIKE * (own.size + other.size);
     if (![...distinct.values()].some(isLike)) distinct.set(note, own);
   }
   return [...distinct.keys(), ...notes.filter((note) => !distinct.has(note))];

@@ -1,7 +1,7 @@
 // Finds the notes that may no longer be true. Only a person or a model can tell, so nothing is changed here.
 import { keyFormOf } from "@shoal/contracts/memory/notes";
 import { DAY_MS } from "@shoal/contracts/time";
-import { type Note, sharedCount, subjectsOf } from "./note.ts";
+import { commonCount, type Note, subjectsOf } from "./note.ts";
 
 const OLD_MS = 180 * DAY_MS;
 const SOON_MS = 14 * DAY_MS;
@@ -59,5 +59,5 @@ function competingPairs(notes: readonly Note[]): Review["competing"] {
 }
 
 function overlapOf(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
-  return sharedCount(one, other) / Math.max(1, Math.min(one.size, other.size));
+  return commonCount(one, other) / Math.max(1, Math.min(one.size, other.size));
 }

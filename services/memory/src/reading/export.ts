@@ -11,7 +11,7 @@ import type { Reply, Request } from "../types.ts";
 import { fitting, sizeOf } from "./budget.ts";
 import { checkEachIsWhole, checkNoneIsMissing } from "./completeness.ts";
 import { cursorAt, parseCursor } from "./cursor.ts";
-import { readHistory, readReplaced, readSpans } from "./messages.ts";
+import { readHistory, readRanges, readReplaced } from "./messages.ts";
 import { readSteps } from "./steps.ts";
 
 const PAGE_MEMORIES = 100;
@@ -69,21 +69,21 @@ async function fillPage(
   start?: Cursor,
 ): Promise<Reply<"export">> {
   const [startPlace = 0, startStep = 0] = start?.rest ?? [];
-  const spans = rows.slice(0, PAGE_MEMORIES).map((row) => {
+  const ranges = rows.slice(0, PAGE_MEMORIES).map((row) => {
     const from = row.id === start?.id ? startPlace : 0;
     return { id: row.id, revision: row.revision, from, to: Math.min(row.messageCount, from + MAX_MESSAGES) };
   });
-  const read = await readSpans(
+  const read = await readRanges(
     db,
     space,
-    fitting(spans, MAX_MESSAGES, ({ from, to }) => to - from),
+    fitting(ranges, MAX_MESSAGES, ({ from, to }) => to - from),
     PAGE_BYTES,
   );
 
   const items: ExportedItem[] = [];
   let room = PAGE_CHARS;
   for (const [index, row] of rows.entries()) {
-    const from = spans[index]?.from ?? 0;
+    const from = ranges[index]?.from ?? 0;
     const messages = read[index] ?? [];
     const stepsFrom = row.id === start?.id ? startStep : 0;
     const stopAt = (place: number, step: number): Reply<"export"> => ({

@@ -10,7 +10,7 @@ import { fitting } from "./budget.ts";
 const MESSAGE_OVERHEAD = 24;
 
 /** The messages of one revision, from the place `from` up to but not including `to`. */
-export interface Span {
+export interface MessageRange {
   id: string;
   revision: number;
   from: number;
@@ -18,31 +18,31 @@ export interface Span {
 }
 
 type Row = Pick<typeof messages.$inferSelect, "role" | "text" | "name" | "timestamp" | "kind"> & {
-  span: number;
+  range_index: number;
 };
 
-/** Each span's messages, in order. It stops after the one that passes `maxBytes`, so later spans may be empty. */
-export async function readSpans(
+/** Each range's messages, in order. It stops after the one that passes `maxBytes`, so later ranges may be empty. */
+export async function readRanges(
   db: Db,
   space: string,
-  spans: readonly Span[],
+  ranges: readonly MessageRange[],
   maxBytes: number,
 ): Promise<Message[][]> {
   const rows = await db.execute<Row>(sql`
-    select span, role, text, name, timestamp, kind from (
-      select span, message.*, sum(bytes) over (order by span, place) - bytes as bytes_before
-      from json_to_recordset(${JSON.stringify(spans.map((span, index) => ({ ...span, span: index })))}::json)
-        as wanted(span int, id text, revision int, "from" int, "to" int),
+    select range_index, role, text, name, timestamp, kind from (
+      select range_index, message.*, sum(bytes) over (order by range_index, place) - bytes as bytes_before
+      from json_to_recordset(${JSON.stringify(ranges.map((range, index) => ({ ...range, range_index: index })))}::json)
+        as wanted(range_index int, id text, revision int, "from" int, "to" int),
       lateral (
         select distinct on (place) place, role, text, name, timestamp, kind, octet_length(text) + ${MESSAGE_OVERHEAD}::int as bytes
         from ${messages} stored
         where stored.id = wanted.id and space = ${space} and stored.revision <= wanted.revision
           and place >= "from" and place < least("to", "from" + ${Math.ceil(maxBytes / MESSAGE_OVERHEAD)}::int)
         order by place, stored.revision desc) message) sized
-    where bytes_before < ${maxBytes} order by span, place`);
-  const found = spans.map((): Message[] => []);
-  for (const { span, role, text, name, timestamp, kind } of rows) {
-    found[span]?.push({
+    where bytes_before < ${maxBytes} order by range_index, place`);
+  const found = ranges.map((): Message[] => []);
+  for (const { range_index, role, text, name, timestamp, kind } of rows) {
+    found[range_index]?.push({
       role,
       text,
       ...(name && { name }),
@@ -57,7 +57,7 @@ export async function readSpans(
 export async function readMessageSizes(
   db: Db,
   space: string,
-  { id, revision, from, to }: Span,
+  { id, revision, from, to }: MessageRange,
 ): Promise<number[]> {
   const rows = await db.execute<{ bytes: number }>(sql`
     select distinct on (place) octet_length(text) + ${MESSAGE_OVERHEAD}::int as bytes from ${messages}
@@ -67,12 +67,12 @@ export async function readMessageSizes(
 }
 
 /** A conversation as it last stood in a revision, or at a time. */
-export async function spanOf(
+export async function rangeOf(
   db: Db,
   space: string,
   id: string,
   when: { revision: number } | { asOf: number },
-): Promise<Span | undefined> {
+): Promise<MessageRange | undefined> {
   const saved = "revision" in when ? eq(messages.revision, when.revision) : lte(messages.savedAt, when.asOf);
   const [last] = await db
     .select({ revision: messages.revision, place: messages.place })
@@ -87,17 +87,17 @@ export async function spanOf(
 export async function readReplaced(
   db: Db,
   space: string,
-  { id, revision }: Pick<Span, "id" | "revision">,
+  { id, revision }: Pick<MessageRange, "id" | "revision">,
   maxBytes: number,
 ): Promise<Replaced<Message>[]> {
   if (revision === 1) return [];
-  const all = await db.execute<Span & Record<string, unknown>>(sql`
+  const all = await db.execute<MessageRange & Record<string, unknown>>(sql`
     select id, revision, lead(min(place)) over (order by revision) as "from", max(place) + 1 as "to"
     from ${messages} where id = ${id} and space = ${space} and revision <= ${revision}
     group by id, revision order by revision desc offset 1 limit ${MAX_HISTORY}`);
-  const spans = fitting(all, MAX_MESSAGES, ({ from, to }) => to - from);
-  const read = await readSpans(db, space, spans, maxBytes);
-  return spans
+  const ranges = fitting(all, MAX_MESSAGES, ({ from, to }) => to - from);
+  const read = await readRanges(db, space, ranges, maxBytes);
+  return ranges
     .map(({ from, to }, index) => ({ from, to, messages: read[index] ?? [] }))
     .filter(({ from, to, messages }) => from + messages.length === to)
     .map(({ from, messages }) => ({ from, messages }))
@@ -108,7 +108,7 @@ export async function readReplaced(
 export async function readHistory(
   db: Db,
   space: string,
-  { id, revision }: Pick<Span, "id" | "revision">,
+  { id, revision }: Pick<MessageRange, "id" | "revision">,
   maxChars: number,
 ): Promise<{ text: string; timestamp: string; editor: string | null }[]> {
   if (revision === 1) return [];

@@ -10,15 +10,15 @@ import { attributionOf, NOT_FOUND, readableBy, type Viewer } from "../catalogue/
 import { historyOf } from "../notes/history.ts";
 import type { Reply, Request } from "../types.ts";
 import { ENVELOPE_CHARS, fitting, sizeOf } from "./budget.ts";
-import { readSpans, type Span, spanOf } from "./messages.ts";
+import { type MessageRange, rangeOf, readRanges } from "./messages.ts";
 import { readSteps } from "./steps.ts";
 import { cursorOf, parseWindow, type Window, windowOf } from "./window.ts";
 
 const MAX_BYTES_PER_CHAR = 3;
 const MIN_TEXT_CHARS = 100;
 
-/** Where a page starts: a span, and how far into its first message. */
-interface Bookmark extends Span {
+/** Where a page starts: a range, and how far into its first message. */
+interface Bookmark extends MessageRange {
   offset: number;
 }
 
@@ -139,7 +139,7 @@ export async function readPage(
   maxChars: number,
 ): Promise<{ messages: Message[]; next?: Bookmark }> {
   const room = Math.max(maxChars, MIN_TEXT_CHARS);
-  const [[opening, ...others] = []] = await readSpans(
+  const [[opening, ...others] = []] = await readRanges(
     db,
     space,
     [start],
@@ -158,10 +158,10 @@ export async function readPage(
   return { messages, next: from < start.to ? { ...start, from, offset: 0 } : undefined };
 }
 
-async function revisionOf(db: Db, { id, space, ...row }: MemoryRow, revision: number): Promise<Span> {
+async function revisionOf(db: Db, { id, space, ...row }: MemoryRow, revision: number): Promise<MessageRange> {
   if (revision === row.revision) return { id, revision, from: 0, to: row.messageCount };
-  const span = revision < row.revision && (await spanOf(db, space, id, { revision }));
-  if (span) return span;
+  const range = revision < row.revision && (await rangeOf(db, space, id, { revision }));
+  if (range) return range;
   throw failure("not_found", "not_found", `There is no such revision. The newest is ${row.revision}.`);
 }
 
@@ -169,7 +169,7 @@ async function headerOf(
   db: Db,
   viewer: Viewer,
   row: MemoryRow,
-  span: Span,
+  range: MessageRange,
   maxChars: number,
 ): Promise<Omit<Memory, "messages">> {
   const { id, source, timestamp, title, key } = row;
@@ -180,6 +180,6 @@ async function headerOf(
     ...header,
     kind: "note",
     ...(key && { key }),
-    history: await historyOf(db, viewer, row, span.revision, maxChars / 3),
+    history: await historyOf(db, viewer, row, range.revision, maxChars / 3),
   };
 }

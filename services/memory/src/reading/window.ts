@@ -3,14 +3,14 @@ import type { Db } from "@shoal/event-store";
 import type { MemoryRow } from "../catalogue/tables.ts";
 import type { Request } from "../types.ts";
 import { fitting } from "./budget.ts";
-import { readMessageSizes, type Span } from "./messages.ts";
+import { type MessageRange, readMessageSizes } from "./messages.ts";
 import { readOutline } from "./steps.ts";
 
 /** How many messages and steps are shown on each side of a hit. */
 const NEIGHBOURS = 5;
 
 /** What is left to read: messages, and steps by their rank in `readOutline`. */
-export interface Window extends Span {
+export interface Window extends MessageRange {
   /** How far into the first message. */
   offset: number;
   stepsFrom: number;
@@ -23,7 +23,7 @@ type Outline = Awaited<ReturnType<typeof readOutline>>;
 export async function windowOf(
   db: Db,
   row: MemoryRow,
-  whole: Span,
+  whole: MessageRange,
   request: Request<"retrieve">,
 ): Promise<Window> {
   const { around, step, count } = request;

@@ -87,7 +87,7 @@ export function recallHandlers(
       hits: found.hits,
       show: async (hits) =>
         (await searcher.show(found, hits, ROW_CHARS)).map(
-          (passage, at) => passage && rowOf(passage, hits[at] as Hit),
+          (passage, at) => passage && recalledOf(passage, hits[at] as Hit),
         ),
     };
   }
@@ -191,7 +191,7 @@ function isWanted({ source }: Mirror, request: Request): boolean {
   );
 }
 
-function rowOf(passage: Passage, { entry }: Hit): Recalled {
+function recalledOf(passage: Passage, { entry }: Hit): Recalled {
   const { id, place, time, role, name, step, text, isCut, answer, header } = passage;
   const isOfAgent = step !== undefined || role === "assistant" || role === "note";
   return {

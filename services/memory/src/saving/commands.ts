@@ -24,7 +24,7 @@ export interface ImportBatch {
 const UNKNOWN = skip("unknown", "Memory does not hold it, and was asked to add nothing.");
 const TOO_MANY_LABELS = `tags: With those that it has, its metadata would pass ${MAX_STORED_METADATA_BYTES} bytes. Send fewer.`;
 
-/** Drafts that could match each other share one of these. */
+/** The keys of a command that saves a draft. Two drafts that could be the same conversation have one in common. */
 export function keysOf({ id, identities, digests, header }: Draft): string[] {
   return [id, digests[MIN_PREFIX_MESSAGES - 1] ?? header.digest, ...identities];
 }

@@ -9,6 +9,8 @@ import type { Draft } from "./draft.ts";
 import { withLabels, withLinks, withSession } from "./labels.ts";
 import {
   type Candidate,
+  commonPrefixLength,
+  commonPrefixWith,
   countCoveredBy,
   currentDigests,
   grownFrom,
@@ -18,8 +20,6 @@ import {
   named,
   outgrown,
   sameContent,
-  sharedCount,
-  sharedWith,
 } from "./matches.ts";
 
 /** Messages for the places from `after` on, and steps. Either may be empty. */
@@ -67,13 +67,13 @@ export function decideInsert(candidates: readonly Candidate[], draft: Draft, now
   const target = named(live, draft) ?? grownFrom(live, draft);
   if (!target) return create(draft);
   if (holdsAllOf(target, draft)) return deduplicate(target, draft, now);
-  const shared = sharedWith(target, draft);
+  const common = commonPrefixWith(target, draft);
   if (!isStartOf(target, draft))
     return conflict(
-      `Message ${shared} differs from the stored conversation that has this id or upstream_thread_id. Omit them to save a new one.`,
+      `Message ${common} differs from the stored conversation that has this id or upstream_thread_id. Omit them to save a new one.`,
     );
   const header = { ...withLinks(target.header, draft.header), unmasked: draft.header.unmasked };
-  return write(target, header, segmentOf(draft, shared), now);
+  return write(target, header, segmentOf(draft, common), now);
 }
 
 /**
@@ -118,11 +118,11 @@ export function decideAppend(target: Candidate | undefined, append: Append, now:
   }
   const stored = currentDigests(target);
   const digests = chainOf(messages, stored.get(after - 1));
-  const shared = sharedCount(stored, digests, after);
+  const common = commonPrefixLength(stored, digests, after);
   const header: Header = { ...target.header, title };
-  if (shared === messages.length) return withSteps(relabel(target, header, now), steps, target.steps, now);
+  if (common === messages.length) return withSteps(relabel(target, header, now), steps, target.steps, now);
 
-  const from = after + shared;
+  const from = after + common;
   if (
     append.keepsNewer &&
     from < messageCount &&
@@ -130,7 +130,7 @@ export function decideAppend(target: Candidate | undefined, append: Append, now:
   )
     return conflict(SUPERSEDED.message);
   if (unmasked && from < Math.min(unmasked.count, messageCount)) header.unmasked = undefined;
-  const segment = { from, messages: messages.slice(shared), digests: digests.slice(shared) };
+  const segment = { from, messages: messages.slice(common), digests: digests.slice(common) };
   return withSteps(write(target, header, segment, now), steps, target.steps, now);
 }
 
@@ -152,14 +152,14 @@ function updateConversation(target: Candidate, draft: Draft, now: number, limit?
   const title = given.title ?? stored.title ?? draft.fallbackTitle;
   const header = { ...withSession(withLinks(withLabels(stored, given), given), given), title };
   if (isHeld) return relabel(target, header, now);
-  // Two files of one conversation would otherwise take turns at every import.
+  // It equals an earlier revision. Storing it would make two files of one conversation replace each other at every import.
   const last = given.messageCount - 1;
   if (digests.some(({ place, digest }) => place === last && countCoveredBy(digest, draft) > last))
     return SUPERSEDED;
   return write(
     target,
     { ...header, unmasked: given.unmasked },
-    segmentOf(draft, sharedWith(target, draft), limit),
+    segmentOf(draft, commonPrefixWith(target, draft), limit),
     now,
   );
 }

@@ -4,7 +4,7 @@ import type { Viewer } from "../catalogue/visibility.ts";
 import { loadErasures, loadPendingErasures } from "../forgetting/queries.ts";
 import { copyTracesOf, erasedPlacesOf, erasedStepKeys, stepTracesOf } from "../forgetting/tombstones.ts";
 import type { Draft } from "./draft.ts";
-import { chainsOf, countCoveredBy, isAnonymous, named, sharedWith } from "./matches.ts";
+import { chainsOf, commonPrefixWith, countCoveredBy, isAnonymous, named } from "./matches.ts";
 import { loadCandidates } from "./queries.ts";
 
 /** Which messages of a transcript repeat an erased session. */
@@ -42,8 +42,10 @@ export async function findErasedLines(
   if (places.length === 0) return NO_ERASED_LINES;
   const [candidates = []] = await loadCandidates(db, viewer.space, [{ ...draft, steps: [] }]);
   const stored = named(candidates, draft);
-  const held = stored ? Math.max(sharedWith(stored, draft), countCoveredBy(stored.header.digest, draft)) : 0;
-  // One equal message may be chance, so the second decides.
+  const held = stored
+    ? Math.max(commonPrefixWith(stored, draft), countCoveredBy(stored.header.digest, draft))
+    : 0;
+  // The stored copy keeps the lines if it already holds the second of them. The first alone may be equal by chance.
   return {
     ranges: rangesOf(places),
     areKept: held > (places[1] ?? places[0] ?? 0),

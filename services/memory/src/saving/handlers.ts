@@ -6,8 +6,8 @@ import type { MemoryStore } from "../types.ts";
 import { append, insert } from "./commands.ts";
 import { checkedMessages, conversationDraft, sanitizeMessages, sanitizeSteps } from "./draft.ts";
 import { Import } from "./import.ts";
+import { versionsOf } from "./queries.ts";
 import { Sanitizer } from "./sanitizer.ts";
-import { versionsOf } from "./versions.ts";
 
 export function savingHandlers(
   store: MemoryStore,
@@ -50,6 +50,6 @@ export function savingHandlers(
       return { ...result, masked: result.outcome === "updated" ? sanitizer.count : 0 };
     },
     memory_import: (request, call) => new Import(store, secret, request, call).run(),
-    memory_versions: async ({ ids }, call) => ({ versions: await versionsOf(store, viewerOf(call), ids) }),
+    memory_versions: async ({ ids }, call) => ({ versions: await versionsOf(store.db, viewerOf(call), ids) }),
   };
 }

@@ -59,9 +59,11 @@ export function holdsAllOf(stored: Candidate, draft: Draft): boolean {
 }
 
 /** How many messages at the start are stored with the very digests that the draft has. */
-export function sharedWith(stored: Candidate, { digests }: Draft): number {
+export function commonPrefixWith(stored: Candidate, { digests }: Draft): number {
   const { messageCount, digest } = stored.header;
-  return digests[messageCount - 1] === digest ? messageCount : sharedCount(currentDigests(stored), digests);
+  return digests[messageCount - 1] === digest
+    ? messageCount
+    : commonPrefixLength(currentDigests(stored), digests);
 }
 
 /** The one that the draft names: by id, else by thread or key. */
@@ -77,7 +79,7 @@ export function named(candidates: readonly Candidate[], draft: Draft): Candidate
   const opensAlike = (each: Candidate): boolean =>
     (isStartOf(each, draft) || countCoveredBy(currentDigests(each).get(0) ?? "none", draft) > 0) &&
     !isTrivial(draft.messages.slice(0, each.header.messageCount));
-  return namesakes.find((each) => mayShareRepo(each, draft)) ?? namesakes.find(opensAlike);
+  return namesakes.find((each) => mayBeInSameRepo(each, draft)) ?? namesakes.find(opensAlike);
 }
 
 export function sameContent(candidates: readonly Candidate[], draft: Draft): Candidate | undefined {
@@ -121,7 +123,7 @@ export function grownFrom(candidates: readonly Candidate[], draft: Draft): Candi
 }
 
 /** False only if both name a repository, and no name is common to them. */
-export function mayShareRepo({ header }: Stored, draft: Draft): boolean {
+export function mayBeInSameRepo({ header }: Stored, draft: Draft): boolean {
   const { repo, repoAliases = [], repoRootCommit } = header;
   const given = draft.header;
   if (!repo || !given.repo || repo === given.repo) return true;
@@ -151,7 +153,11 @@ export function currentDigests({ header, digests = [] }: Candidate): Map<number,
 }
 
 /** How many of `digests`, which start at the place `after`, are stored already. */
-export function sharedCount(stored: Map<number, string>, digests: readonly string[], after = 0): number {
+export function commonPrefixLength(
+  stored: Map<number, string>,
+  digests: readonly string[],
+  after = 0,
+): number {
   const differs = digests.findIndex((digest, offset) => stored.get(after + offset) !== digest);
   return differs === -1 ? digests.length : differs;
 }
@@ -159,7 +165,7 @@ export function sharedCount(stored: Map<number, string>, digests: readonly strin
 /** Equal text is not enough: it may be in another project or repository, or be equal only since it was masked. */
 function mayBeSame(stored: Stored, draft: Draft): boolean {
   const { project, unmasked } = stored.header;
-  if (project !== draft.header.project || !mayShareRepo(stored, draft) || differsUnmasked(unmasked, draft))
+  if (project !== draft.header.project || !mayBeInSameRepo(stored, draft) || differsUnmasked(unmasked, draft))
     return false;
   // An export comes masked, and then only its ids tell what was apart.
   const cameMasked =

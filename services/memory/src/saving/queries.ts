@@ -1,9 +1,9 @@
 import { type Db, fieldsOf, statement } from "@shoal/event-store";
-import { sql } from "drizzle-orm";
+import { and, inArray, isNull, sql } from "drizzle-orm";
 import { anyOf, loadStored } from "../catalogue/queries.ts";
 import { storedOf } from "../catalogue/rows.ts";
 import { type MemoryRow, memories, messages, steps } from "../catalogue/tables.ts";
-import { authorOf, isShared } from "../catalogue/visibility.ts";
+import { authorOf, isShared, type Viewer, writtenBy } from "../catalogue/visibility.ts";
 import { loadErasures } from "../forgetting/queries.ts";
 import { ownTracesOf, wasErased } from "../forgetting/tombstones.ts";
 import type { Append, ImportState } from "./decide.ts";
@@ -147,7 +147,7 @@ async function loadOutgrown(
     chainsOf(draft).flatMap((chain) => chain.at(place) ?? []);
   const statements = [
     onceEndedIn(space, drafts.flatMap((draft) => digestsAt(draft, -1)).join()),
-    // Where a first part ends says nothing of where earlier saves did.
+    // The first part of a long conversation ends at an arbitrary message, so it may match in the middle of a save.
     ...drafts
       .filter(({ isUnfinished }) => isUnfinished)
       .map((draft) =>
@@ -190,4 +190,17 @@ function loadDigests(
   last: number,
 ): Promise<MessageDigest[]> {
   return tx.execute<MessageDigest>(digestsBetween(space, id, first, last));
+}
+
+/** Only of the viewer's own things: that another person has imported a file says nothing of this one's import. */
+export function versionsOf(
+  db: Db,
+  viewer: Viewer,
+  ids: string[],
+): Promise<{ id: string; version: string }[]> {
+  const { id, digest, stepCount, updatedAt, forgottenAt } = memories;
+  return db
+    .select({ id, version: sql<string>`concat_ws(' ', ${updatedAt}, ${stepCount}, ${digest})` })
+    .from(memories)
+    .where(and(writtenBy(viewer), inArray(id, ids), isNull(forgottenAt)));
 }

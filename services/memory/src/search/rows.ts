@@ -3,7 +3,7 @@ import type { Citation, SearchRow } from "@shoal/contracts/memory/replies";
 import { isoTime } from "@shoal/contracts/time";
 import type { Db } from "@shoal/event-store";
 import { sizeOf } from "../reading/budget.ts";
-import { spanOf } from "../reading/messages.ts";
+import { rangeOf } from "../reading/messages.ts";
 import { readPage } from "../reading/retrieve.ts";
 import { type Group, type ResultMode, scoreOf, threadIdOf } from "./groups.ts";
 import { PASSAGE_CHARS, type Passage, passagesOf, type Ranked } from "./passages.ts";
@@ -23,7 +23,7 @@ export async function rowsOf(
 ): Promise<(SearchRow | undefined)[]> {
   const bestHits = groups.map(({ hits }) => hits[0]);
   const passages = await passagesOf(db, found, bestHits, mode === "chunks" ? PASSAGE_CHARS : COMPACT_CHARS);
-  const rows = groups.map((group, at) => passages[at] && rowOf(passages[at], group));
+  const rows = groups.map((group, at) => passages[at] && searchRowOf(passages[at], group));
   if (mode === "chunks") return rows;
 
   const limit = mode === "compact" ? EVIDENCE.compact : EVIDENCE.labelled;
@@ -56,8 +56,8 @@ export async function withMessages(
   let room = maxChars;
   for (const row of rows) {
     if (room < 0) break;
-    const span = await spanOf(db, space, row.id, { asOf: scope.asOf ?? Number.MAX_SAFE_INTEGER });
-    const page = span && (await readPage(db, space, { ...span, offset: 0 }, maxChars * 0.8 - sizeOf(row)));
+    const range = await rangeOf(db, space, row.id, { asOf: scope.asOf ?? Number.MAX_SAFE_INTEGER });
+    const page = range && (await readPage(db, space, { ...range, offset: 0 }, maxChars * 0.8 - sizeOf(row)));
     const conversation = {
       ...row.conversation,
       messages: page?.messages ?? [],
@@ -69,7 +69,7 @@ export async function withMessages(
   return filled;
 }
 
-function rowOf(passage: Passage, { hits: [hit], leader }: Group): SearchRow {
+function searchRowOf(passage: Passage, { hits: [hit], leader }: Group): SearchRow {
   const { id, place, time, text, role, name, kind, step, isCut, answer } = passage;
   const { source, timestamp, title, metadata } = passage.header;
   return {

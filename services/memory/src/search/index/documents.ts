@@ -84,14 +84,14 @@ interface NewDocument {
   packed?: string;
 }
 
-export type Text = Pick<NewDocument, "text" | "traits">;
+export type DocumentText = Pick<NewDocument, "text" | "traits">;
 
 /** The middle part of a command says what it does. Any other text is all middle. */
-function partsOf({ text, traits }: Text): [before: string, core: string, after: string] {
+function partsOf({ text, traits }: DocumentText): [before: string, core: string, after: string] {
   return traits & TRAIT.command ? splitCommand(text) : ["", text, ""];
 }
 
-function isSegmented({ text, traits }: Text): boolean {
+function isSegmented({ text, traits }: DocumentText): boolean {
   return text.length > 2 * SEGMENT_CHARS && (traits & TRAIT.step) === 0;
 }
 
@@ -164,7 +164,7 @@ export class Documents implements IndexReader {
   }
 
   /** Analyses a text for a later `add`, and yields after each piece of it. */
-  *readAhead(given: Text): Generator<void> {
+  *readAhead(given: DocumentText): Generator<void> {
     for (const piece of isSegmented(given) ? (given.text.match(SEGMENT) ?? []) : partsOf(given))
       yield this.#lexicon.readAhead(piece);
   }

@@ -5,7 +5,7 @@ import { retiredAt } from "@shoal/contracts/memory/notes";
 import { startOf } from "@shoal/contracts/time";
 import { branchesOf, threadOf } from "../../catalogue/rows.ts";
 import { packHeader, packMessage, packStep } from "./content.ts";
-import { Documents, type DocumentsState, type Text } from "./documents.ts";
+import { Documents, type DocumentsState, type DocumentText } from "./documents.ts";
 import type { Entry, IndexReader } from "./reader.ts";
 import { Scope, type ScopeFilters } from "./scope.ts";
 import { TRAIT, traitsOfMessage, traitsOfStep } from "./traits.ts";
@@ -73,7 +73,7 @@ export class SearchIndex {
    * is to apply the events. That must not pause inside one, and now has little left to do.
    */
   async withReadAhead(events: readonly MemoryEvent[], fold: () => unknown): Promise<void> {
-    const isLarge = (texts: Text[]): boolean =>
+    const isLarge = (texts: DocumentText[]): boolean =>
       texts.reduce((sum, { text }) => sum + text.length, 0) > LARGE_EVENT_CHARS;
     let resumedAt = performance.now();
     for (const text of events.map(textsOf).filter(isLarge).flat()) {
@@ -208,7 +208,7 @@ function textOfStep({ ref, text }: StoredStep): string {
   return ref ? `${ref}\n${text}` : text;
 }
 
-function textsOf({ type, data }: MemoryEvent): Text[] {
+function textsOf({ type, data }: MemoryEvent): DocumentText[] {
   if (type === "MessagesStored") return data.messages.map(({ text }) => ({ text, traits: 0 }));
   if (type !== "StepsStored") return [];
   return data.steps.flatMap((step) =>
