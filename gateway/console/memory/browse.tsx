@@ -1,3 +1,4 @@
+import { useWhose, WhoseSelect } from "./sharing.tsx";
 import type { InputOf } from "@shoal/contracts/registry";
 import type { VNode } from "preact";
 import { href, useParams } from "../data/params.ts";
@@ -17,7 +18,7 @@ type Filters = Omit<InputOf<"memory_list">, "order">;
 
 export function Browse(): VNode {
   const { q = "", source, repo, kind, tag, since, until, project, cursor } = useParams().params;
-  const narrowing = { source, repo, kind: kind as Filters["kind"], tags: tag ? [tag] : undefined };
+  const narrowing = { ...useWhose(), source, repo, kind: kind as Filters["kind"], tags: tag ? [tag] : undefined };
   const isNarrowed = Object.values(narrowing).some(Boolean);
   const isFiltered = isNarrowed || Boolean(since || until || project);
   const everything = { project_id: project, time_zone: TIME_ZONE };
@@ -55,6 +56,7 @@ export function Browse(): VNode {
             all.data?.repos.map((row) => row.repo),
           )}
         />
+        <WhoseSelect />
         <ParamInput label="Tag" name="tag" />
         <ParamInput label="Project" name="project" placeholder="Any" />
         <ParamInput label="From" name="since" type="date" />

@@ -1,3 +1,4 @@
+import { SharingBadge } from "./sharing.tsx";
 import type { ListRow, SearchRow } from "@shoal/contracts/memory/replies";
 import { clip } from "@shoal/contracts/text";
 import type { VNode } from "preact";
@@ -7,6 +8,7 @@ import { Excerpt, Marked } from "../ui/text.tsx";
 import { noteHref, repoName, sessionHref } from "./links.ts";
 
 const NAME_CHARS = 80;
+const PROSE_STEP = /^(Plan|Summary|Report)\b/;
 
 export function titleOf({ title, key, kind }: { title?: string; key?: string; kind?: string }): string {
   return title ?? key ?? (kind === "note" ? "Note" : "Untitled");
@@ -35,6 +37,7 @@ export function MemoryRow({ row, hidesRepo }: { row: ListRow; hidesRepo?: boolea
             !hidesRepo && row.repo && repoName(row.repo),
             row.branch,
           )}
+          <SharingBadge thing={row} />
           <Tags tags={row.tags.slice(0, 4)} />
         </span>
       </a>
@@ -56,14 +59,16 @@ export function HitRow({ hit, query }: { hit: SearchRow; query: string }): VNode
         {hit.step ? <StepExcerpt text={hit.text} query={query} /> : <Excerpt text={hit.text} query={query} />}
         <span class="meta">
           {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && repoName(repo))}
+          <SharingBadge thing={conversation} />
         </span>
       </a>
     </li>
   );
 }
 
-/** A command or a diff is no Markdown. */
+/** A command or a diff is no Markdown, but what an agent wrote down is. */
 export function StepExcerpt({ text, query }: { text: string; query: string }): VNode {
+  if (PROSE_STEP.test(text)) return <Excerpt text={text} query={query} />;
   return (
     <code class="step-excerpt">
       <Marked text={text} query={query} />

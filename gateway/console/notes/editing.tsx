@@ -1,15 +1,13 @@
+import type { Visibility } from "@shoal/contracts/memory/events";
+import { useTeam } from "../memory/team.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
 import { localDay, localTime } from "../memory/days.ts";
 import { nameOf } from "../memory/rows.tsx";
 import { useRepos } from "../repositories/select.tsx";
-import { ActionButton, DialogButton } from "../ui/actions.tsx";
+import { ActionButton, DialogButton, itemsOf } from "../ui/actions.tsx";
 import { Field } from "../ui/fields.tsx";
-
-function tagsIn(typed = ""): string[] {
-  return typed.split(",").flatMap((tag) => tag.trim() || []);
-}
 
 function endOfDay(day?: string): string | undefined {
   return localTime(day, "23:59:59.999");
@@ -23,13 +21,14 @@ export function NewNoteButton({ repo, look }: { repo?: string; look?: "primary" 
       operation="memory_remember"
       look={look}
       title="Write a note"
-      act={(send, { text = "", key, repo, tags, expires_at, pinned }) =>
+      act={(send, { text = "", key, repo, tags, expires_at, pinned, visibility }) =>
         send({
           text,
           key,
           repo,
-          tags: tags ? tagsIn(tags) : undefined,
+          tags: tags ? itemsOf(tags) : undefined,
           expires_at: endOfDay(expires_at),
+          visibility: visibility as Visibility | undefined,
           pinned: pinned ? true : undefined,
         })
       }
@@ -41,10 +40,24 @@ export function NewNoteButton({ repo, look }: { repo?: string; look?: "primary" 
         </Field>
         <RepoField repo={repo} />
       </div>
+      <VisibilityField />
       <label class="row">
         <input type="checkbox" name="pinned" /> Pin it, so that it opens every session
       </label>
     </DialogButton>
+  );
+}
+
+function VisibilityField(): VNode | null {
+  if (!useTeam()) return null;
+  return (
+    <Field label="Who can see it">
+      <select name="visibility">
+        <option value="">Everybody if it has a repository, else only you</option>
+        <option value="private">Only you</option>
+        <option value="shared">Everybody in this space</option>
+      </select>
+    </Field>
   );
 }
 
@@ -90,11 +103,6 @@ function NoteFields({
 
 /** `note` has to hold the whole text. */
 export function EditButton({ note, tags = [] }: { note: NoteRow; tags?: string[] }): VNode {
-  const shown = {
-    text: note.text.replace(/\r\n?/g, "\n"),
-    tags: tags.join(", "),
-    expires_at: note.expires_at ? localDay(note.expires_at) : "",
-  };
   return (
     <DialogButton
       label="Edit"
@@ -102,16 +110,16 @@ export function EditButton({ note, tags = [] }: { note: NoteRow; tags?: string[]
       operation="memory_edit_note"
       title="Edit the note"
       // A field cannot show all that is stored, such as the hour of an expiry, so only what was changed is sent.
-      act={(send, { text = "", tags = "", expires_at = "" }) =>
+      act={(send, { text, tags, expires_at }, _form, before) =>
         send({
           id: note.id,
-          text: text === shown.text ? undefined : text,
-          tags: tags === shown.tags ? undefined : tagsIn(tags),
-          expires_at: expires_at === shown.expires_at ? undefined : endOfDay(expires_at) || "never",
+          text: text === before.text ? undefined : text,
+          tags: tags === before.tags ? undefined : itemsOf(tags),
+          expires_at: expires_at === before.expires_at ? undefined : (endOfDay(expires_at) ?? "never"),
         })
       }
     >
-      <NoteFields {...shown} />
+      <NoteFields text={note.text} tags={tags.join(", ")} expires_at={note.expires_at && localDay(note.expires_at)} />
     </DialogButton>
   );
 }

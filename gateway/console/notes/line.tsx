@@ -1,3 +1,5 @@
+import { SharingBadge } from "../memory/sharing.tsx";
+import { MayChange } from "../memory/team.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
 import { noteHref, repoName } from "../memory/links.ts";
@@ -14,7 +16,7 @@ export function NoteLine({ note, children }: Parent & { note: NoteRow }): VNode 
         {key && <strong>{key}</strong>}
         <Excerpt text={truncated ? `${text}…` : text} />
       </a>
-      <div class="row end">{children ?? <PinButton note={note} />}</div>
+      <div class="row end"><MayChange thing={note}>{children ?? <PinButton note={note} />}</MayChange></div>
       <About note={note} />
     </li>
   );
@@ -28,6 +30,7 @@ export function About({ note, children }: Parent & { note: NoteRow }): VNode {
         <Time at={timestamp} /> · {repo ? repoName(repo) : "everywhere"}
         {file && ` · from ${file.path.split(/[/\\]/).at(-1)}`}
       </span>
+      <SharingBadge thing={note} />
       {pinned && !retired && <Badge tone="accent">pinned</Badge>}
       {superseded_by && <Badge tone="warn">superseded</Badge>}
       {expires_at && !superseded_by && (

@@ -1,3 +1,5 @@
+import { ShareButton } from "../memory/sharing.tsx";
+import { MayChange } from "../memory/team.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { LifeCycle } from "@shoal/contracts/memory/notes";
 import type { Memory } from "@shoal/contracts/memory/replies";
@@ -17,7 +19,7 @@ const BACK = { href: "/notes", label: "Notes" };
 
 /** A note as a list has it, but with all of its text. Its life cycle is kept in its metadata. */
 function rowOf({ metadata, messages, ...note }: Memory): NoteRow {
-  const { pinned, expires_at, superseded_at, superseded_by } = metadata as LifeCycle;
+  const { pinned, expires_at, superseded_at, superseded_by, superseded_by_author } = metadata as LifeCycle;
   const file = metadata.file as NoteRow["file"];
   const isRetired = [expires_at, superseded_at].some((time) => time && Date.parse(time) <= Date.now());
   return {
@@ -28,6 +30,7 @@ function rowOf({ metadata, messages, ...note }: Memory): NoteRow {
     pinned,
     expires_at,
     superseded_by,
+    superseded_by_author,
     retired: isRetired || undefined,
   };
 }
@@ -36,17 +39,18 @@ export function Note({ note }: { note: Memory }): VNode {
   const query = useParams().params.q;
   const [isRaw, setRaw] = useState(false);
   const row = rowOf(note);
-  const { id, text, file, superseded_by } = row;
+  const { id, text, file, superseded_by, superseded_by_author: other } = row;
   const { tags } = note.metadata;
   const name = nameOf(note, text);
   const actions = (
-    <>
+    <MayChange thing={note}>
       {!file && <EditButton note={row} tags={tags} />}
       <PinButton note={row} />
+      <ShareButton thing={note} name={name} />
       <ExpireButton note={row} />
       <ForgetButton id={id} name={name} back={BACK.href} />
       <EraseButton id={id} name={name} back={BACK.href} />
-    </>
+    </MayChange>
   );
   const tools = (
     <>
@@ -65,7 +69,7 @@ export function Note({ note }: { note: Memory }): VNode {
     <Page title={titleOf(note)} back={BACK} subtitle={about} actions={actions}>
       {superseded_by && (
         <p class="notice warn">
-          <a href={noteHref(superseded_by)}>Another note</a> has taken its place.
+          <a href={noteHref(superseded_by)}>{other ? `A note by ${other}` : "Another note"}</a> has taken its place.
         </p>
       )}
       {file && (

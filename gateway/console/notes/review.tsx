@@ -1,3 +1,4 @@
+import { useWhose } from "../memory/sharing.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
 import { useRead } from "../data/use-load.ts";
@@ -11,7 +12,7 @@ import { NoteLine } from "./line.tsx";
 /** The notes that may no longer be true, each with the way to settle it. */
 export function Review({ repo }: { repo?: string }): VNode {
   return (
-    <Loaded load={useRead("memory", "memory_review_notes", { repo })}>
+    <Loaded load={useRead("memory", "memory_review_notes", { ...useWhose(), repo, any_project: true })}>
       {({ competing, expiring, old, reviewed }) => (
         <>
           {competing.length + expiring.length + old.length === 0 && (

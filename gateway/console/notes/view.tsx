@@ -1,3 +1,4 @@
+import { useWhose, WhoseSelect } from "../memory/sharing.tsx";
 import type { VNode } from "preact";
 import { placeIn, useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
@@ -19,7 +20,7 @@ const TABS = {
 };
 
 export function NotesView(): VNode {
-  const { id, repo } = useParams().params;
+  const { id, repo, whose } = useParams().params;
   const tab = useTab(TABS);
   if (id) return <Item id={id} />;
   return (
@@ -29,8 +30,8 @@ export function NotesView(): VNode {
       actions={<NewNoteButton repo={repo} look="primary" />}
     >
       <div class="narrowing">
-        <Tabs tabs={TABS} keeps={{ repo }} />
-        <RepoSelect />
+        <Tabs tabs={TABS} keeps={{ repo, whose }} />
+        <div class="row"><WhoseSelect /><RepoSelect /></div>
       </div>
       {tab === "review" ? <Review repo={repo} /> : <Notes repo={repo} withRetired={tab === "all"} />}
     </Page>
@@ -39,7 +40,7 @@ export function NotesView(): VNode {
 
 function Notes({ repo, withRetired }: { repo?: string; withRetired: boolean }): VNode {
   const offset = placeIn(useParams().params.offset) ?? 0;
-  const page = { repo, include_retired: withRetired, limit: PAGE_NOTES, offset };
+  const page = { ...useWhose(), repo, any_project: true, include_retired: withRetired, limit: PAGE_NOTES, offset };
   const none = <Empty title="No notes yet">Write one here, or tell any client to remember something.</Empty>;
   return (
     <div class="panel">

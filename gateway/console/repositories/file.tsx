@@ -1,3 +1,5 @@
+import { SharingBadge } from "../memory/sharing.tsx";
+import { Moment } from "../sessions/moment.tsx";
 import type { ListRow } from "@shoal/contracts/memory/replies";
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
@@ -64,7 +66,7 @@ function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNod
         <strong>{titleOf(row)}</strong>
       </a>
       <Time at={row.last_timestamp ?? row.timestamp} />
-      <span class="meta">{caption(row.source, !hidesRepo && repo && repoName(repo), row.branch)}</span>
+      <span class="meta">{caption(row.source, !hidesRepo && repo && repoName(repo), row.branch)}<SharingBadge thing={row} /></span>
       <ul class="changes">
         {changes.map(({ index, kind, text, timestamp, ref }) => (
           <li key={index}>
@@ -72,21 +74,11 @@ function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNod
               <Badge tone={kind === "commit" ? "good" : undefined}>{kind}</Badge>
               {kind === "commit" && <Hash hash={ref} />}
               <span class="one-line">{text}</span>
-              {timestamp && <Clock at={timestamp} />}
+              {timestamp && <Moment at={timestamp} />}
             </a>
           </li>
         ))}
       </ul>
     </li>
-  );
-}
-
-/** One session's changes are often minutes apart. */
-function Clock({ at }: { at: string }): VNode {
-  const time = new Date(at);
-  return (
-    <time dateTime={at} title={time.toLocaleString()}>
-      {time.toLocaleTimeString([], { timeStyle: "short" })}
-    </time>
   );
 }

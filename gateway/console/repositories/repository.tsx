@@ -1,3 +1,4 @@
+import { Sharing } from "./sharing.tsx";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
@@ -21,7 +22,7 @@ export function Repository({ repo }: { repo: string }): VNode {
     any_project: true,
     limit: ROWS.sessions,
   });
-  const notes = useRead("memory", "memory_notes", { repo, limit: ROWS.notes });
+  const notes = useRead("memory", "memory_notes", { repo, any_project: true, limit: ROWS.notes });
   const actions = (
     <>
       <a class="button" href={href("/search", { repo })}>
@@ -65,6 +66,9 @@ export function Repository({ repo }: { repo: string }): VNode {
           </Panel>
           <May call="swarm_list_tasks">
             <OpenTasks repo={repo} />
+          </May>
+          <May call="memory_share_repo">
+            <Sharing repo={repo} names={sessions.data?.results.map((row) => row.repo) ?? []} />
           </May>
           <Panel title="The history of a file">
             <div class="padded">

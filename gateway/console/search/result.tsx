@@ -1,3 +1,4 @@
+import { SharingBadge } from "../memory/sharing.tsx";
 import type { Recalled } from "@shoal/contracts/memory/recall";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
@@ -9,6 +10,8 @@ import { Excerpt, Marked } from "../ui/text.tsx";
 
 /** A chain of thought opens this many thoughts before the one that was found. */
 const THOUGHTS_BEFORE = 10;
+
+const IN_MEMORY = ["conversation", "step", "note"];
 
 function hrefOf({ kind, id, place, step, workspace }: Recalled, q: string): string {
   switch (kind) {
@@ -57,6 +60,7 @@ export function Result({ row, query }: { row: Recalled; query: string }): VNode 
             row.workspace,
             repo && repoName(repo),
           )}
+          {IN_MEMORY.includes(kind) && <SharingBadge thing={row} />}
         </span>
       </a>
     </li>

@@ -1,3 +1,4 @@
+import { unfinishedWord } from "../ui/highlight.ts";
 import { MAX_SEARCH_ROWS } from "@shoal/contracts/memory/limits";
 import type { RecallKind } from "@shoal/contracts/memory/recall";
 import type { VNode } from "preact";
@@ -76,11 +77,13 @@ function Results({ query, kind, repo }: { query: string; kind?: RecallKind; repo
   const { params, go } = useParams();
   // It names its query, so that the next one starts with few rows again.
   const limit = params.more === query ? MAX_SEARCH_ROWS : FIRST_ROWS;
+  const typing = unfinishedWord(query) !== undefined;
+  const request = { query, kind, repo, limit, typing, any_project: true, time_zone: TIME_ZONE };
   const none = (
     <Empty title="Nothing matches">Try other words{(kind || repo) && ", or search all of it"}.</Empty>
   );
   return (
-    <Loaded load={useRead("memory", "recall", { query, kind, repo, limit, time_zone: TIME_ZONE })}>
+    <Loaded load={useRead("memory", "recall", request)}>
       {({ results, warnings = [] }) => (
         <>
           {warnings.map((warning) => (

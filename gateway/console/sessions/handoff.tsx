@@ -31,7 +31,7 @@ export function HandoffButton({ of }: { of: Subject }): VNode {
 function Handoff({ of, onClose }: { of: Subject; onClose(): void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  const load = useRead("memory", "memory_handoff", of);
+  const load = useRead("memory", "memory_handoff", { ...of, any_project: true });
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} class="handoff" aria-labelledby={titleId} onClose={onClose}>

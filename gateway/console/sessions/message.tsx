@@ -3,7 +3,8 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useParams } from "../data/params.ts";
 import { CopyButton } from "../ui/actions.tsx";
-import { Badge, Time } from "../ui/parts.tsx";
+import { Moment } from "./moment.tsx";
+import { Badge } from "../ui/parts.tsx";
 import { hidesMatch, Markdown, Marked } from "../ui/text.tsx";
 import { useScrollToHit } from "./passage.ts";
 
@@ -27,7 +28,7 @@ export function Message({ message, continues, isHit }: MessageProps): VNode {
       <div class="speaker">
         <strong>{name ?? role}</strong>
         {kind && <Badge>{kind}</Badge>}
-        {timestamp && <Time at={timestamp} />}
+        {timestamp && <Moment at={timestamp} />}
         <span class="tools">
           <button type="button" class="plain" onClick={() => setRaw(!isRaw)}>
             {isRaw ? "Formatted" : "As typed"}

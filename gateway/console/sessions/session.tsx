@@ -1,3 +1,5 @@
+import { ShareButton, SharingBadge } from "../memory/sharing.tsx";
+import { MayChange } from "../memory/team.tsx";
 import type { ShownStep } from "@shoal/contracts/memory/replies";
 import { Fragment, type VNode } from "preact";
 import { placeIn, useParams } from "../data/params.ts";
@@ -17,20 +19,22 @@ import { WINDOW_MESSAGES, type Window } from "./window.ts";
 const BACK = { href: "/memory", label: "Memory" };
 
 export function Session({ load, window }: { load: Load<Window>; window: Window }): VNode {
-  const { id, title } = window.memory;
-  const name = nameOf({ title }, window.opening);
+  const { id, title = "Untitled" } = window.memory;
+  const name = nameOf(window.memory, window.memory.messages[0]?.text);
   const actions = (
     <>
       <HandoffButton of={{ id }} />
+      <ShareButton thing={window.memory} name={name} />
+<MayChange thing={window.memory}>
       <ForgetButton id={id} name={name} back={BACK.href} />
-      <EraseButton id={id} name={name} back={BACK.href} />
+      <EraseButton id={id} name={name} back={BACK.href} /></MayChange>
     </>
   );
   return (
-    <Page title={title ?? name} back={BACK} subtitle={<About {...window} />} actions={actions}>
+    <Page title={title} back={BACK} subtitle={<About {...window} />} actions={actions}>
       <Loaded load={load}>
         {() => (
-          <div class="session stack">
+          <div class="stack">
             <Position {...window} offersSteps />
             <Timeline {...window} />
             <Position {...window} />
@@ -58,6 +62,7 @@ function About({ memory, message_count, step_count = 0 }: Window): VNode {
         )}
         {typeof branch === "string" && ` on ${branch}`}
       </span>
+      <SharingBadge thing={memory} />
       <Tags tags={tags} />
     </span>
   );

@@ -1,3 +1,5 @@
+import type { Message } from "@shoal/contracts/memory/events";
+import { titleOf } from "@shoal/contracts/memory/opening";
 import type { Client } from "@shoal/contracts/client";
 import type { OutputOf } from "@shoal/contracts/registry";
 
@@ -6,11 +8,10 @@ export const WINDOW_MESSAGES = 50;
 const WINDOW_CHARS = 500_000;
 const BEFORE_HIT = 10;
 
-/** A session without a title goes by the first request among so many messages. */
+/** A session without a title is named as in a list, from so many of its first messages. */
 const OPENING = { count: 8, max_chars: 8000 };
 
-type Page = OutputOf<"memory_retrieve">;
-export type Window = Page & { opening?: string };
+export type Window = OutputOf<"memory_retrieve">;
 
 interface Wanted {
   id: string;
@@ -22,7 +23,7 @@ interface Wanted {
 /** From `from` on, or else around the message or step that is the hit. */
 export async function readWindow(call: Client, wanted: Wanted, signal?: AbortSignal): Promise<Window> {
   const { id, from, step } = wanted;
-  const read = (part: object): Promise<Page> =>
+  const read = (part: object): Promise<Window> =>
     call("memory_retrieve", { id, any_project: true, ...part }, { signal });
   const hit = wanted.hit ?? (step === undefined ? 0 : (await read({ step, count: 1, max_chars: 2000 })).from);
   let page = await readFrom(call, id, from ?? Math.max(0, hit - BEFORE_HIT), signal);
@@ -31,12 +32,12 @@ export async function readWindow(call: Client, wanted: Wanted, signal?: AbortSig
     page = await readFrom(call, id, hit, signal);
   if (page.memory.title) return page;
   const { messages } = (page.from === 0 ? page : await read({ ...OPENING, steps: false })).memory;
-  const request = messages.slice(0, OPENING.count).find(({ role }) => role === "user");
-  return { ...page, opening: (request ?? messages[0])?.text };
+  page.memory.title = titleOf(messages.slice(0, OPENING.count) as Message[]);
+  return page;
 }
 
 /** A reply may end early, even inside a message. The window never does. */
-async function readFrom(call: Client, id: string, from: number, signal?: AbortSignal): Promise<Page> {
+async function readFrom(call: Client, id: string, from: number, signal?: AbortSignal): Promise<Window> {
   const request = { id, any_project: true, max_chars: WINDOW_CHARS / 2 };
   const window = await call("memory_retrieve", { ...request, from, count: WINDOW_MESSAGES }, { signal });
   window.memory.steps ??= [];

@@ -7,6 +7,7 @@ import { type Me, SignedIn, signIn } from "../data/session.ts";
 import { Invitation } from "../people/invitation.tsx";
 import { CopyLine } from "../ui/actions.tsx";
 import { Loading, Trouble } from "../ui/states.tsx";
+import { TeamProvider } from "../memory/team.tsx";
 import { Frame } from "./frame.tsx";
 
 const RETRY_MS = 2000;
@@ -48,7 +49,7 @@ export function App(): VNode {
   if (!session.me) return <SignedOut problem={session.problem} />;
   return (
     <SignedIn.Provider value={session.me}>
-      <Frame me={session.me} />
+<TeamProvider><Frame me={session.me} /></TeamProvider>
     </SignedIn.Provider>
   );
 }
