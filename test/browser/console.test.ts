@@ -11,11 +11,13 @@ import { session } from "./suites/session.ts";
 import { swarm } from "./suites/swarm.ts";
 import { system } from "./suites/system.ts";
 import { thinking } from "./suites/thinking.ts";
+import { work } from "./suites/work.ts";
 
 setUpStage();
 
 for (const [name, suite] of Object.entries({
   memory,
+  work,
   query,
   thinking,
   swarm,

@@ -44,6 +44,15 @@ test("the page wants no token, and comes compressed under a strict policy", asyn
   expect((await fetch(`${server.url}/console/shoal.js`)).status).toBe(404);
 });
 
+test("all that the page loads at first comes to less than 150 KB", async () => {
+  const page = await (await fetch(server.url)).text();
+  const paths = ["/", ...page.matchAll(/(?<=(?:src|href)=")[^"]+/g)].map(String);
+  const replies = await Promise.all(paths.map((path) => fetch(server.url + path, { method: "HEAD" })));
+  const sizes = replies.map(({ headers }) => Number(headers.get("content-length")));
+  expect(Math.max(...sizes)).toBeGreaterThan(50_000);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
+});
+
 describe("signing in", () => {
   test("of many who race for a link, one gets in", async () => {
     const code = await codeFor(newUser(server));

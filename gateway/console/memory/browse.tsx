@@ -1,4 +1,3 @@
-import { useWhose, WhoseSelect } from "./sharing.tsx";
 import type { InputOf } from "@shoal/contracts/registry";
 import type { VNode } from "preact";
 import { href, useParams } from "../data/params.ts";
@@ -11,6 +10,7 @@ import { Empty, List, Loaded } from "../ui/states.tsx";
 import { Calendar } from "./calendar.tsx";
 import { localTime, TIME_ZONE } from "./days.ts";
 import { HitRow, MemoryRow } from "./rows.tsx";
+import { useWhose, WhoseSelect } from "./sharing.tsx";
 
 const PAGE_ROWS = 25;
 
@@ -18,7 +18,13 @@ type Filters = Omit<InputOf<"memory_list">, "order">;
 
 export function Browse(): VNode {
   const { q = "", source, repo, kind, tag, since, until, project, cursor } = useParams().params;
-  const narrowing = { ...useWhose(), source, repo, kind: kind as Filters["kind"], tags: tag ? [tag] : undefined };
+  const narrowing = {
+    ...useWhose(),
+    source,
+    repo,
+    kind: kind as Filters["kind"],
+    tags: tag ? [tag] : undefined,
+  };
   const isNarrowed = Object.values(narrowing).some(Boolean);
   const isFiltered = isNarrowed || Boolean(since || until || project);
   const everything = { project_id: project, time_zone: TIME_ZONE };

@@ -1,6 +1,7 @@
 import type { Stats } from "@shoal/contracts/memory/replies";
 import { DAY_MS } from "@shoal/contracts/time";
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { placeIn, useParams } from "../data/params.ts";
 import type { Load } from "../data/use-load.ts";
 import { FIRST_PAGE } from "../ui/fields.tsx";
@@ -61,6 +62,14 @@ function Year({ days, end }: { days: Stats["days"]; end: number }): VNode {
     };
   });
   const most = Math.max(...cells.map(({ count }) => count));
+  const latest = cells.findLast(({ count }) => count > 0)?.day;
+  const latestCell = useRef<HTMLAnchorElement>(null);
+  // A narrow screen shows only some weeks, and they should not all be empty.
+  useLayoutEffect(() => {
+    const cell = latestCell.current;
+    const scroller = cell?.closest(".scroller");
+    if (cell && scroller) scroller.scrollLeft = cell.offsetLeft - 0.8 * scroller.clientWidth;
+  }, [latest]);
 
   return (
     <div class="calendar">
@@ -80,6 +89,7 @@ function Year({ days, end }: { days: Stats["days"]; end: number }): VNode {
               // biome-ignore lint/a11y/useAnchorContent: its label is its content
               <a
                 key={day}
+                ref={day === latest ? latestCell : undefined}
                 href={hrefWith({ ...FIRST_PAGE, since: day, until: day })}
                 // The date fields do the same for a keyboard, without a stop for every day of a year.
                 tabIndex={-1}

@@ -1,4 +1,3 @@
-import { SharingBadge } from "./sharing.tsx";
 import type { ListRow, SearchRow } from "@shoal/contracts/memory/replies";
 import { clip } from "@shoal/contracts/text";
 import type { VNode } from "preact";
@@ -6,6 +5,7 @@ import { caption, counted } from "../ui/format.ts";
 import { Tags, Time } from "../ui/parts.tsx";
 import { Excerpt, Marked } from "../ui/text.tsx";
 import { noteHref, repoName, sessionHref } from "./links.ts";
+import { SharingBadge } from "./sharing.tsx";
 
 const NAME_CHARS = 80;
 const PROSE_STEP = /^(Plan|Summary|Report)\b/;

@@ -17,11 +17,18 @@ const WHOSE: Partial<Record<string, Whose>> = {
 /** Who can see a thing, and whose it is if it is another's. */
 export function SharingBadge({ thing }: { thing: Attributed }): VNode | null {
   const [team, isMine] = [useTeam(), useIsMine(thing)];
-  if (thing.visibility === "shared") return <Badge tone="good">{isMine ? "shared" : `shared by ${thing.author}`}</Badge>;
+  if (thing.visibility === "shared")
+    return <Badge tone="good">{isMine ? "shared" : `shared by ${thing.author}`}</Badge>;
   return team ? <Badge>private</Badge> : null;
 }
 
-export function ShareButton({ thing, name }: { thing: Attributed & { id: string }; name: string }): VNode | null {
+export function ShareButton({
+  thing,
+  name,
+}: {
+  thing: Attributed & { id: string };
+  name: string;
+}): VNode | null {
   const { id, visibility } = thing;
   const team = useTeam();
   if (!useIsMine(thing)) return null;
@@ -35,8 +42,15 @@ export function ShareButton({ thing, name }: { thing: Attributed & { id: string 
     );
   if (!team) return null;
   return (
-    <DialogButton label="Share" operation="memory_share" title={`Share “${name}”?`} act={(send) => send({ id })}>
-      <p>Everybody in this space can then read all of it, with its history and whatever is added to it later.</p>
+    <DialogButton
+      label="Share"
+      operation="memory_share"
+      title={`Share “${name}”?`}
+      act={(send) => send({ id })}
+    >
+      <p>
+        Everybody in this space can then read all of it, with its history and whatever is added to it later.
+      </p>
     </DialogButton>
   );
 }

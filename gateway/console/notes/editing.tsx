@@ -1,10 +1,10 @@
 import type { Visibility } from "@shoal/contracts/memory/events";
-import { useTeam } from "../memory/team.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
 import { localDay, localTime } from "../memory/days.ts";
 import { nameOf } from "../memory/rows.tsx";
+import { useTeam } from "../memory/team.tsx";
 import { useRepos } from "../repositories/select.tsx";
 import { ActionButton, DialogButton, itemsOf } from "../ui/actions.tsx";
 import { Field } from "../ui/fields.tsx";
@@ -119,7 +119,11 @@ export function EditButton({ note, tags = [] }: { note: NoteRow; tags?: string[]
         })
       }
     >
-      <NoteFields text={note.text} tags={tags.join(", ")} expires_at={note.expires_at && localDay(note.expires_at)} />
+      <NoteFields
+        text={note.text}
+        tags={tags.join(", ")}
+        expires_at={note.expires_at && localDay(note.expires_at)}
+      />
     </DialogButton>
   );
 }

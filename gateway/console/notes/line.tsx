@@ -1,8 +1,8 @@
-import { SharingBadge } from "../memory/sharing.tsx";
-import { MayChange } from "../memory/team.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
 import { noteHref, repoName } from "../memory/links.ts";
+import { SharingBadge } from "../memory/sharing.tsx";
+import { MayChange } from "../memory/team.tsx";
 import { Badge, type Parent, Time } from "../ui/parts.tsx";
 import { Excerpt } from "../ui/text.tsx";
 import { PinButton } from "./editing.tsx";
@@ -16,7 +16,9 @@ export function NoteLine({ note, children }: Parent & { note: NoteRow }): VNode 
         {key && <strong>{key}</strong>}
         <Excerpt text={truncated ? `${text}…` : text} />
       </a>
-      <div class="row end"><MayChange thing={note}>{children ?? <PinButton note={note} />}</MayChange></div>
+      <div class="row end">
+        <MayChange thing={note}>{children ?? <PinButton note={note} />}</MayChange>
+      </div>
       <About note={note} />
     </li>
   );

@@ -1,5 +1,3 @@
-import { ShareButton } from "../memory/sharing.tsx";
-import { MayChange } from "../memory/team.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { LifeCycle } from "@shoal/contracts/memory/notes";
 import type { Memory } from "@shoal/contracts/memory/replies";
@@ -9,6 +7,8 @@ import { useParams } from "../data/params.ts";
 import { EraseButton, ForgetButton } from "../memory/forgetting.tsx";
 import { noteHref } from "../memory/links.ts";
 import { nameOf, titleOf } from "../memory/rows.tsx";
+import { ShareButton } from "../memory/sharing.tsx";
+import { MayChange } from "../memory/team.tsx";
 import { CopyButton } from "../ui/actions.tsx";
 import { Page, Panel, Tags, Time } from "../ui/parts.tsx";
 import { Markdown, Marked } from "../ui/text.tsx";
@@ -69,7 +69,8 @@ export function Note({ note }: { note: Memory }): VNode {
     <Page title={titleOf(note)} back={BACK} subtitle={about} actions={actions}>
       {superseded_by && (
         <p class="notice warn">
-          <a href={noteHref(superseded_by)}>{other ? `A note by ${other}` : "Another note"}</a> has taken its place.
+          <a href={noteHref(superseded_by)}>{other ? `A note by ${other}` : "Another note"}</a> has taken its
+          place.
         </p>
       )}
       {file && (

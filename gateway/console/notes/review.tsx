@@ -1,7 +1,7 @@
-import { useWhose } from "../memory/sharing.tsx";
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
 import { useRead } from "../data/use-load.ts";
+import { useWhose } from "../memory/sharing.tsx";
 import { ActionButton } from "../ui/actions.tsx";
 import { counted } from "../ui/format.ts";
 import { Panel } from "../ui/parts.tsx";

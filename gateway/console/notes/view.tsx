@@ -1,8 +1,8 @@
-import { useWhose, WhoseSelect } from "../memory/sharing.tsx";
 import type { VNode } from "preact";
 import { placeIn, useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
 import { Item } from "../memory/item.tsx";
+import { useWhose, WhoseSelect } from "../memory/sharing.tsx";
 import { RepoSelect } from "../repositories/select.tsx";
 import { OffsetPager, Tabs, useTab } from "../ui/navigation.tsx";
 import { Page } from "../ui/parts.tsx";
@@ -31,7 +31,10 @@ export function NotesView(): VNode {
     >
       <div class="narrowing">
         <Tabs tabs={TABS} keeps={{ repo, whose }} />
-        <div class="row"><WhoseSelect /><RepoSelect /></div>
+        <div class="row">
+          <WhoseSelect />
+          <RepoSelect />
+        </div>
       </div>
       {tab === "review" ? <Review repo={repo} /> : <Notes repo={repo} withRetired={tab === "all"} />}
     </Page>
@@ -40,7 +43,14 @@ export function NotesView(): VNode {
 
 function Notes({ repo, withRetired }: { repo?: string; withRetired: boolean }): VNode {
   const offset = placeIn(useParams().params.offset) ?? 0;
-  const page = { ...useWhose(), repo, any_project: true, include_retired: withRetired, limit: PAGE_NOTES, offset };
+  const page = {
+    ...useWhose(),
+    repo,
+    any_project: true,
+    include_retired: withRetired,
+    limit: PAGE_NOTES,
+    offset,
+  };
   const none = <Empty title="No notes yet">Write one here, or tell any client to remember something.</Empty>;
   return (
     <div class="panel">

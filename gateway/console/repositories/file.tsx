@@ -1,5 +1,3 @@
-import { SharingBadge } from "../memory/sharing.tsx";
-import { Moment } from "../sessions/moment.tsx";
 import type { ListRow } from "@shoal/contracts/memory/replies";
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
@@ -7,6 +5,8 @@ import { useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
 import { fileHref, repoHref, repoName, sessionHref } from "../memory/links.ts";
 import { titleOf } from "../memory/rows.tsx";
+import { SharingBadge } from "../memory/sharing.tsx";
+import { Moment } from "../sessions/moment.tsx";
 import { Hash } from "../sessions/steps.tsx";
 import { submitting } from "../ui/actions.tsx";
 import { caption } from "../ui/format.ts";
@@ -66,7 +66,10 @@ function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNod
         <strong>{titleOf(row)}</strong>
       </a>
       <Time at={row.last_timestamp ?? row.timestamp} />
-      <span class="meta">{caption(row.source, !hidesRepo && repo && repoName(repo), row.branch)}<SharingBadge thing={row} /></span>
+      <span class="meta">
+        {caption(row.source, !hidesRepo && repo && repoName(repo), row.branch)}
+        <SharingBadge thing={row} />
+      </span>
       <ul class="changes">
         {changes.map(({ index, kind, text, timestamp, ref }) => (
           <li key={index}>

@@ -1,4 +1,3 @@
-import { Sharing } from "./sharing.tsx";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
@@ -12,6 +11,7 @@ import { May } from "../ui/may.tsx";
 import { Badge, Page, Panel } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
 import { FileFinder } from "./file.tsx";
+import { Sharing } from "./sharing.tsx";
 
 const ROWS = { sessions: 12, notes: 6, tasks: 10 };
 

@@ -27,7 +27,8 @@ export function Sharing({ repo, names }: { repo: string; names: (string | undefi
       <ul class="list">
         <li class="item">
           <span>
-            Your new sessions here are <Badge tone={isShared ? "good" : undefined}>{isShared ? "shared" : "private"}</Badge>
+            Your new sessions here are{" "}
+            <Badge tone={isShared ? "good" : undefined}>{isShared ? "shared" : "private"}</Badge>
           </span>
           <div class="row end">
             {!isShared && <Choose operation="memory_share_repo" repo={repo} visibility="shared" />}
@@ -66,7 +67,11 @@ function Choose(choice: Choice): VNode {
 function Preview(choice: Choice): VNode {
   const { operation, repo, visibility } = choice;
   const readers = visibility === "shared" ? "Everybody in this space" : "Only you";
-  const load = useLoad((signal) => call(operation, { repo, visibility, dry_run: true }, { signal }), choice, []);
+  const load = useLoad(
+    (signal) => call(operation, { repo, visibility, dry_run: true }, { signal }),
+    choice,
+    [],
+  );
   return (
     <Loaded load={load}>
       {({ changed, withheld }) => (

@@ -1,9 +1,9 @@
-import { SharingBadge } from "../memory/sharing.tsx";
 import type { Recalled } from "@shoal/contracts/memory/recall";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
 import { noteHref, repoName, sessionHref } from "../memory/links.ts";
 import { StepExcerpt } from "../memory/rows.tsx";
+import { SharingBadge } from "../memory/sharing.tsx";
 import { caption } from "../ui/format.ts";
 import { Badge, Time } from "../ui/parts.tsx";
 import { Excerpt, Marked } from "../ui/text.tsx";

@@ -1,4 +1,3 @@
-import { unfinishedWord } from "../ui/highlight.ts";
 import { MAX_SEARCH_ROWS } from "@shoal/contracts/memory/limits";
 import type { RecallKind } from "@shoal/contracts/memory/recall";
 import type { VNode } from "preact";
@@ -8,6 +7,7 @@ import { useRead } from "../data/use-load.ts";
 import { TIME_ZONE } from "../memory/days.ts";
 import { RepoSelect } from "../repositories/select.tsx";
 import { ParamInput } from "../ui/fields.tsx";
+import { unfinishedWord } from "../ui/highlight.ts";
 import { May } from "../ui/may.tsx";
 import { Page } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";

@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useParams } from "../data/params.ts";
 import { CopyButton } from "../ui/actions.tsx";
-import { Moment } from "./moment.tsx";
 import { Badge } from "../ui/parts.tsx";
 import { hidesMatch, Markdown, Marked } from "../ui/text.tsx";
+import { Moment } from "./moment.tsx";
 import { useScrollToHit } from "./passage.ts";
 
 interface MessageProps {

@@ -1,5 +1,3 @@
-import { ShareButton, SharingBadge } from "../memory/sharing.tsx";
-import { MayChange } from "../memory/team.tsx";
 import type { ShownStep } from "@shoal/contracts/memory/replies";
 import { Fragment, type VNode } from "preact";
 import { placeIn, useParams } from "../data/params.ts";
@@ -7,6 +5,8 @@ import type { Load } from "../data/use-load.ts";
 import { EraseButton, ForgetButton } from "../memory/forgetting.tsx";
 import { repoHref, repoName } from "../memory/links.ts";
 import { nameOf } from "../memory/rows.tsx";
+import { ShareButton, SharingBadge } from "../memory/sharing.tsx";
+import { MayChange } from "../memory/team.tsx";
 import { caption, counted, figure } from "../ui/format.ts";
 import { Pager } from "../ui/navigation.tsx";
 import { Page, Tags, Time } from "../ui/parts.tsx";
@@ -25,9 +25,10 @@ export function Session({ load, window }: { load: Load<Window>; window: Window }
     <>
       <HandoffButton of={{ id }} />
       <ShareButton thing={window.memory} name={name} />
-<MayChange thing={window.memory}>
-      <ForgetButton id={id} name={name} back={BACK.href} />
-      <EraseButton id={id} name={name} back={BACK.href} /></MayChange>
+      <MayChange thing={window.memory}>
+        <ForgetButton id={id} name={name} back={BACK.href} />
+        <EraseButton id={id} name={name} back={BACK.href} />
+      </MayChange>
     </>
   );
   return (

@@ -1,6 +1,6 @@
+import type { Client } from "@shoal/contracts/client";
 import type { Message } from "@shoal/contracts/memory/events";
 import { titleOf } from "@shoal/contracts/memory/opening";
-import type { Client } from "@shoal/contracts/client";
 import type { OutputOf } from "@shoal/contracts/registry";
 
 /** However long a conversation is, the page holds this many messages, and stops soon after this much text. */

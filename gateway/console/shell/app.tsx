@@ -4,10 +4,10 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isPassing, problemOf, sessionEvents } from "../data/api.ts";
 import { type Me, SignedIn, signIn } from "../data/session.ts";
+import { TeamProvider } from "../memory/team.tsx";
 import { Invitation } from "../people/invitation.tsx";
 import { CopyLine } from "../ui/actions.tsx";
 import { Loading, Trouble } from "../ui/states.tsx";
-import { TeamProvider } from "../memory/team.tsx";
 import { Frame } from "./frame.tsx";
 
 const RETRY_MS = 2000;
@@ -49,7 +49,9 @@ export function App(): VNode {
   if (!session.me) return <SignedOut problem={session.problem} />;
   return (
     <SignedIn.Provider value={session.me}>
-<TeamProvider><Frame me={session.me} /></TeamProvider>
+      <TeamProvider>
+        <Frame me={session.me} />
+      </TeamProvider>
     </SignedIn.Provider>
   );
 }
