@@ -24,7 +24,7 @@ export function fileHref(path: string, repo?: string): string {
   return href("/repos", { id: repo, path });
 }
 
-/** The last two parts of a remote or a folder, which are enough to know it by. */
-export function repoName(repo: string): string {
-  return repo.split(/[/\\]/).filter(Boolean).slice(-2).join("/") || repo;
+/** The last two parts of a path or a remote, which are enough to know a file or a repository by. */
+export function pathEnd(path: string): string {
+  return path.split(/[/\\]/).filter(Boolean).slice(-2).join("/") || path;
 }

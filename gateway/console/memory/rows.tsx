@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { caption, counted } from "../ui/format.ts";
 import { Tags, Time } from "../ui/parts.tsx";
 import { Excerpt, Marked } from "../ui/text.tsx";
-import { noteHref, repoName, sessionHref } from "./links.ts";
+import { noteHref, pathEnd, sessionHref } from "./links.ts";
 import { SharingBadge } from "./sharing.tsx";
 
 const NAME_CHARS = 80;
@@ -23,20 +23,24 @@ export function nameOf({ title, key }: { title?: string; key?: string }, text = 
 export function MemoryRow({ row, hidesRepo }: { row: ListRow; hidesRepo?: boolean }): VNode {
   const isNote = row.kind === "note";
   const title = titleOf(row);
+  const isBare = isNote && !row.title && !row.key;
+  const repeatsTitle = !isNote && row.text.startsWith(title.replace(/…$/, ""));
   return (
     <li>
       <a class="item" href={isNote ? noteHref(row.id) : sessionHref(row.id)}>
-        <strong>{title}</strong>
+        {isBare ? <Excerpt text={row.text} oneLine /> : <strong>{title}</strong>}
         <Time at={row.last_timestamp ?? row.timestamp} />
-        {!row.text.startsWith(title.replace(/…$/, "")) && <Excerpt text={row.text} oneLine />}
+        {!isBare && !repeatsTitle && <Excerpt text={row.text} oneLine />}
         <span class="meta">
-          {caption(
-            row.source,
-            !isNote && counted(row.message_count, "message"),
-            row.step_count !== undefined && counted(row.step_count, "step"),
-            !hidesRepo && row.repo && repoName(row.repo),
-            row.branch,
-          )}
+          <span class="caption one-line">
+            {caption(
+              row.source,
+              !isNote && counted(row.message_count, "message"),
+              row.step_count !== undefined && counted(row.step_count, "step"),
+              !hidesRepo && row.repo && pathEnd(row.repo),
+              row.branch,
+            )}
+          </span>
           <SharingBadge thing={row} />
           <Tags tags={row.tags.slice(0, 4)} />
         </span>
@@ -58,8 +62,10 @@ export function HitRow({ hit, query }: { hit: SearchRow; query: string }): VNode
         <Time at={hit.timestamp ?? conversation.timestamp} />
         {hit.step ? <StepExcerpt text={hit.text} query={query} /> : <Excerpt text={hit.text} query={query} />}
         <span class="meta">
-          {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && repoName(repo))}
-          <SharingBadge thing={conversation} />
+          <span class="caption one-line">
+            {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && pathEnd(repo))}
+          </span>
+          <SharingBadge thing={hit} />
         </span>
       </a>
     </li>

@@ -58,7 +58,7 @@ export function ShareButton({
 export function WhoseSelect(): VNode | null {
   if (!useTeam()) return null;
   const options: [string, string][] = [
-    ["", "Everybody's"],
+    ["", "Anyone's"],
     ["mine", "Mine"],
     ["private", "Private"],
     ["shared", "Shared"],

@@ -53,7 +53,7 @@ function VisibilityField(): VNode | null {
   return (
     <Field label="Who can see it">
       <select name="visibility">
-        <option value="">Everybody if it has a repository, else only you</option>
+        <option value="">Everybody, if it has a repository</option>
         <option value="private">Only you</option>
         <option value="shared">Everybody in this space</option>
       </select>

@@ -1,6 +1,6 @@
 import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { VNode } from "preact";
-import { noteHref, repoName } from "../memory/links.ts";
+import { noteHref, pathEnd } from "../memory/links.ts";
 import { SharingBadge } from "../memory/sharing.tsx";
 import { MayChange } from "../memory/team.tsx";
 import { Badge, type Parent, Time } from "../ui/parts.tsx";
@@ -29,7 +29,7 @@ export function About({ note, children }: Parent & { note: NoteRow }): VNode {
   return (
     <span class="meta">
       <span>
-        <Time at={timestamp} /> · {repo ? repoName(repo) : "everywhere"}
+        <Time at={timestamp} /> · {repo ? pathEnd(repo) : "everywhere"}
         {file && ` · from ${file.path.split(/[/\\]/).at(-1)}`}
       </span>
       <SharingBadge thing={note} />

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
 import { useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
-import { fileHref, repoHref, repoName, sessionHref } from "../memory/links.ts";
+import { fileHref, pathEnd, repoHref, sessionHref } from "../memory/links.ts";
 import { titleOf } from "../memory/rows.tsx";
 import { SharingBadge } from "../memory/sharing.tsx";
 import { Moment } from "../sessions/moment.tsx";
@@ -27,7 +27,7 @@ export function FileFinder({ repo }: { repo?: string }): VNode {
 export function FileHistory({ path, repo }: { path: string; repo?: string }): VNode {
   const { cursor } = useParams().params;
   const back = repo
-    ? { href: repoHref(repo), label: repoName(repo) }
+    ? { href: repoHref(repo), label: pathEnd(repo) }
     : { href: "/repos", label: "Repositories" };
   const none = (
     <Empty title="No saved session changed this file">Give its path, or the end of its path.</Empty>
@@ -67,7 +67,9 @@ function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNod
       </a>
       <Time at={row.last_timestamp ?? row.timestamp} />
       <span class="meta">
-        {caption(row.source, !hidesRepo && repo && repoName(repo), row.branch)}
+        <span class="caption one-line">
+          {caption(row.source, !hidesRepo && repo && pathEnd(repo), row.branch)}
+        </span>
         <SharingBadge thing={row} />
       </span>
       <ul class="changes">
@@ -76,7 +78,9 @@ function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNod
             <a href={sessionHref(id, { step: index })}>
               <Badge tone={kind === "commit" ? "good" : undefined}>{kind}</Badge>
               {kind === "commit" && <Hash hash={ref} />}
-              <span class="one-line">{text}</span>
+              <span class="one-line" title={text}>
+                {kind === "edit" ? pathEnd(text) : text}
+              </span>
               {timestamp && <Moment at={timestamp} />}
             </a>
           </li>

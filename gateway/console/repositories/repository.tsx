@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
-import { repoName } from "../memory/links.ts";
+import { pathEnd } from "../memory/links.ts";
 import { MemoryRow } from "../memory/rows.tsx";
 import { NewNoteButton } from "../notes/editing.tsx";
 import { NoteLine } from "../notes/line.tsx";
@@ -39,7 +39,7 @@ export function Repository({ repo }: { repo: string }): VNode {
   );
   return (
     <Page
-      title={repoName(repo)}
+      title={pathEnd(repo)}
       subtitle={repo}
       back={{ href: "/repos", label: "Repositories" }}
       actions={actions}

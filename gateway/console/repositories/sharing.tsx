@@ -2,7 +2,7 @@ import type { Visibility } from "@shoal/contracts/memory/events";
 import type { VNode } from "preact";
 import { call } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
-import { repoName } from "../memory/links.ts";
+import { pathEnd } from "../memory/links.ts";
 import { useTeam } from "../memory/team.tsx";
 import { DialogButton } from "../ui/actions.tsx";
 import { counted, figure } from "../ui/format.ts";
@@ -56,7 +56,7 @@ function Choose(choice: Choice): VNode {
       label={`${verb} ${things}`}
       confirm={verb}
       operation={operation}
-      title={`${verb} your ${things} of ${repoName(repo)}?`}
+      title={`${verb} your ${things} of ${pathEnd(repo)}?`}
       act={(send) => send({ repo, visibility })}
     >
       <Preview {...choice} />

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useParams } from "../data/params.ts";
 import { useRead } from "../data/use-load.ts";
-import { repoHref, repoName } from "../memory/links.ts";
+import { pathEnd, repoHref } from "../memory/links.ts";
 import { caption, counted } from "../ui/format.ts";
 import { Page, Panel } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
@@ -29,7 +29,7 @@ function Repositories(): VNode {
               {({ repo, conversations, notes }) => (
                 <li key={repo}>
                   <a class="item" href={repoHref(repo)}>
-                    <strong>{repoName(repo)}</strong>
+                    <strong>{pathEnd(repo)}</strong>
                     <span class="meta">
                       {caption(counted(conversations, "session"), notes > 0 && counted(notes, "note"))}
                     </span>

@@ -1,7 +1,7 @@
 import type { Recalled } from "@shoal/contracts/memory/recall";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
-import { noteHref, repoName, sessionHref } from "../memory/links.ts";
+import { noteHref, pathEnd, sessionHref } from "../memory/links.ts";
 import { StepExcerpt } from "../memory/rows.tsx";
 import { SharingBadge } from "../memory/sharing.tsx";
 import { caption } from "../ui/format.ts";
@@ -31,7 +31,7 @@ function hrefOf({ kind, id, place, step, workspace }: Recalled, q: string): stri
 
 export function Result({ row, query }: { row: Recalled; query: string }): VNode {
   const { kind, source, by, repo, answer } = row;
-  const title = row.title ?? (kind === "note" ? "Note" : `Session${repo ? ` in ${repoName(repo)}` : ""}`);
+  const title = row.title ?? (kind === "note" ? "Note" : `Session${repo ? ` in ${pathEnd(repo)}` : ""}`);
   // A record's and a task's text begins with its title.
   const text = kind === "record" || kind === "task" ? row.text.replace(title, "").trim() : row.text;
   return (
@@ -53,13 +53,15 @@ export function Result({ row, query }: { row: Recalled; query: string }): VNode 
         )}
         <span class="meta">
           <Badge tone="accent">{kind === "conversation" ? "message" : kind}</Badge>
-          {caption(
-            row.status,
-            by !== source && by,
-            source !== "note" && source,
-            row.workspace,
-            repo && repoName(repo),
-          )}
+          <span class="caption one-line">
+            {caption(
+              row.status,
+              by !== source && by,
+              source !== "note" && source,
+              row.workspace,
+              repo && pathEnd(repo),
+            )}
+          </span>
           {IN_MEMORY.includes(kind) && <SharingBadge thing={row} />}
         </span>
       </a>

@@ -3,7 +3,7 @@ import { Fragment, type VNode } from "preact";
 import { placeIn, useParams } from "../data/params.ts";
 import type { Load } from "../data/use-load.ts";
 import { EraseButton, ForgetButton } from "../memory/forgetting.tsx";
-import { repoHref, repoName } from "../memory/links.ts";
+import { pathEnd, repoHref } from "../memory/links.ts";
 import { nameOf } from "../memory/rows.tsx";
 import { ShareButton, SharingBadge } from "../memory/sharing.tsx";
 import { MayChange } from "../memory/team.tsx";
@@ -57,7 +57,7 @@ function About({ memory, message_count, step_count = 0 }: Window): VNode {
           <>
             {" · "}
             <a href={repoHref(repo)} title={repo}>
-              {repoName(repo)}
+              {pathEnd(repo)}
             </a>
           </>
         )}
