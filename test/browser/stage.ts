@@ -18,7 +18,7 @@ export const stage = {} as {
   views: Awaited<ReturnType<typeof seededViews>>;
 };
 
-export function setUpStage(launchBrowser: () => Promise<Browser> = launchChromium) {
+export function setUpStage() {
   beforeAll(async () => {
     stage.model = await scriptedModel();
     const config = {
@@ -31,7 +31,7 @@ export function setUpStage(launchBrowser: () => Promise<Browser> = launchChromiu
     };
     [stage.server, stage.browser] = await Promise.all([
       launch({ mode: "embedded", config }),
-      launchBrowser(),
+      launchChromium(),
     ]);
     stage.sample = newUser(stage.server);
     stage.views = await seededViews(stage.sample.api);

@@ -56,13 +56,16 @@ export async function seededViews(api: Client) {
   };
 }
 
-/** Goes to a view as a link would, without loading the page again, and waits until all of it is there. */
+/** Runs in the browser. It goes to a view without loading the page again. */
+export async function openInPage(url: string) {
+  history.pushState(null, "", url);
+  dispatchEvent(new PopStateEvent("popstate"));
+  await new Promise(requestAnimationFrame);
+}
+
+/** Goes to a view, and waits until all of it is there. */
 export async function visit(page: Page, path: string) {
-  await page.evaluate(async (url) => {
-    history.pushState(null, "", url);
-    dispatchEvent(new PopStateEvent("popstate"));
-    await new Promise(requestAnimationFrame);
-  }, path);
+  await page.evaluate(openInPage, path);
   await page.locator("main h1").waitFor();
   await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
 }
