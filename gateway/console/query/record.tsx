@@ -1,5 +1,4 @@
 import type { Reply } from "@shoal/contracts/queries/operations";
-import type { Change } from "@shoal/contracts/queries/replies";
 import { wholeNode } from "@shoal/surfaces/queries/whole-node";
 import type { VNode } from "preact";
 import { useCallback } from "preact/hooks";
@@ -7,6 +6,7 @@ import { call } from "../data/api.ts";
 import { useParams } from "../data/params.ts";
 import { useLoad } from "../data/use-load.ts";
 import { caption } from "../ui/format.ts";
+import { Pager } from "../ui/navigation.tsx";
 import { Facts, Page, Panel, Tags, Time } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
 import { Markdown } from "../ui/text.tsx";
@@ -16,6 +16,8 @@ import { EVERYTHING, useSource } from "./source.ts";
 
 const MAX_LINKS = 100;
 const MAX_BODY_LINKS = 1000;
+/** How a reply says where a long history goes on. Here it becomes a link. */
+const EARLIER_CHANGES = /pass asOf (\d+)/;
 
 type Shown = NonNullable<Reply<"query_node">>;
 
@@ -29,7 +31,7 @@ export function RecordView({ id }: { id: string }): VNode {
   const { workspace, asOf } = useSource();
   const address = { nodeId: id, workspace: params.in ?? workspace };
   // Shoal's own records mirror the other services, and have no history.
-  const request = { ...address, asOf, history: address.workspace !== "shoal" };
+  const request = { ...address, asOf, depth: 0, history: address.workspace !== "shoal" };
   const load = useLoad((signal) => wholeNode(call, request, { signal }), request, ["queries"]);
   const now = <a href={hrefWith({ asOf: undefined })}>Show it as it is now</a>;
 
@@ -55,7 +57,7 @@ export function RecordView({ id }: { id: string }): VNode {
               <Content record={record} />
               <div class="stack">
                 {!record.deleted && <Links address={address} />}
-                <History history={record.history} />
+                <History record={record} />
               </div>
             </div>
           ) : (
@@ -72,7 +74,12 @@ function Content({ record }: { record: Shown }): VNode {
   const times = Object.entries({ Created: created, Updated: updated, Done: doneAt });
   return (
     <Panel title="Fields">
-      <Warnings warnings={[deleted && "This record was deleted.", ...warnings]} />
+      <Warnings
+        warnings={[
+          deleted && "This record was deleted.",
+          ...warnings.filter((each) => !EARLIER_CHANGES.test(each)),
+        ]}
+      />
       <Facts
         facts={[
           ...Object.entries(fields),
@@ -161,7 +168,8 @@ function Links({ address }: { address: Address }): VNode {
   );
 }
 
-function History({ history = [] }: { history?: Change[] }): VNode {
+function History({ record: { history = [], warnings = [] } }: { record: Shown }): VNode {
+  const earlier = warnings.join().match(EARLIER_CHANGES)?.[1];
   const { hrefWith } = useParams();
   return (
     <Panel title="History">
@@ -181,6 +189,7 @@ function History({ history = [] }: { history?: Change[] }): VNode {
           </li>
         )}
       </List>
+      <Pager links={{ "Earlier versions": earlier && hrefWith({ asOf: earlier }) }} />
     </Panel>
   );
 }

@@ -2,9 +2,10 @@ import type { OutputOf } from "@shoal/contracts/registry";
 import { SHOAL } from "@shoal/contracts/swarm/events";
 import type { VNode } from "preact";
 import { call } from "../data/api.ts";
-import { href, placeIn, useParams } from "../data/params.ts";
+import { placeIn, useParams } from "../data/params.ts";
 import { useLoad, useRead } from "../data/use-load.ts";
-import { ActionButton } from "../ui/actions.tsx";
+import { ActionButton, DialogButton } from "../ui/actions.tsx";
+import { Field } from "../ui/fields.tsx";
 import { counted } from "../ui/format.ts";
 import { OffsetPager } from "../ui/navigation.tsx";
 import { Page, Panel, Time, Unseen } from "../ui/parts.tsx";
@@ -117,13 +118,9 @@ function Messages({ messages }: { messages: Message[] }): VNode {
           <strong>{from.name}</strong>
           <Time at={at} />
           <Markdown text={text} />
-          <span class="meta">
-            {from.id === SHOAL.id ? (
-              <TaskLink notice={text} />
-            ) : (
-              <a href={href("/swarm", { member: from.id })}>Reply to {from.name}</a>
-            )}
-          </span>
+          <div class="meta">
+            {from.id === SHOAL.id ? <TaskLink notice={text} /> : <ReplyButton to={from} />}
+          </div>
         </li>
       )}
     </List>
@@ -133,4 +130,20 @@ function Messages({ messages }: { messages: Message[] }): VNode {
 function TaskLink({ notice }: { notice: string }): VNode | null {
   const id = notice.match(/^.* task (\S*\w)\.$/m)?.[1];
   return id ? <a href={taskHref(id)}>Open the task</a> : null;
+}
+
+function ReplyButton({ to }: { to: Message["from"] }): VNode {
+  return (
+    <DialogButton
+      label="Reply"
+      confirm="Send"
+      operation="swarm_send"
+      title={`Reply to ${to.name}`}
+      act={(send, { message = "" }) => send({ mysis: to.id, message })}
+    >
+      <Field label="Message">
+        <textarea name="message" rows={4} required />
+      </Field>
+    </DialogButton>
+  );
 }

@@ -84,6 +84,10 @@ export function query() {
     await follow(page, /^north$/);
     await texts(page, ".item > .small").toEqual(["Twin · outgoing", "Twin · incoming"]);
     await texts(page, "ins").toContainEqual(expect.stringMatching(/^….*kelp flood$/));
+
+    for (let tide = 0; tide < 25; tide++) await save("north", "south", `tide ${tide}`);
+    await follow(page, "Earlier versions");
+    await texts(page, "a.item > strong").toContain("Version 1 · added");
   });
 
   test("a note's links are live in every spelling, and its version shows the whole of its import", async () => {

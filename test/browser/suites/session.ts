@@ -30,7 +30,7 @@ export function session() {
         0,
       ),
     );
-    expect(bytes).toSatisfy((sum: number) => sum > 20_000 && sum < 200_000);
+    expect(bytes).toSatisfy((sum: number) => sum > 20_000 && sum < 150_000);
 
     const second = await newPage();
     await second.goto(link);

@@ -155,6 +155,17 @@ export function swarm() {
     await see(page, "Noted.");
     expect(await user.api("memory_stats", {})).toMatchObject({ notes: 1 });
 
+    const client = newUser(stage.server, {
+      space: user.space,
+      name: "editor",
+      scopes: ["swarm:read", "swarm:write"],
+    });
+    await client.api("swarm_send", { mysis: "commander", message: "May I merge?" });
+    await page.getByRole("listitem").filter({ hasText: "May I merge?" }).getByText("Reply").click();
+    await page.getByLabel("Message").fill("Yes.");
+    await page.getByRole("button", { name: "Send" }).press("Enter");
+    await expect.poll(() => client.api("swarm_inbox", {})).toMatchObject({ messages: [{ text: "Yes." }] });
+
     const { unread } = await user.api("swarm_inbox", {});
     await texts(page, "nav .count").toEqual([`${unread} waiting`]);
     await press(page, "Mark as read");
