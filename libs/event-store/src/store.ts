@@ -93,7 +93,8 @@ export class EventStore<Event extends Fact> {
     origin: Origin,
   ): Promise<Result> {
     const { space } = origin;
-    const queue = this.#queues.get(space) ?? new CommandQueue<Event>((batch) => this.commit(space, batch));
+    const queue =
+      this.#queues.get(space) ?? new CommandQueue<Event>((batch, topUp) => this.commit(space, batch, topUp));
     this.#queues.set(space, queue);
     // A connection may be lost along with a commit's outcome, and a receipt makes it safe to try again.
     const receiptKey = origin.receipt?.key ?? (this.database.embedded ? undefined : randomUUID());
@@ -209,12 +210,19 @@ export class EventStore<Event extends Fact> {
     while (dropped.length === RECEIPTS_AT_A_TIME);
   }
 
-  private async commit(space: string, batch: readonly Submission<Event>[]): Promise<Outcome[]> {
+  private async commit(
+    space: string,
+    batch: readonly Submission<Event>[],
+    topUp?: () => void,
+  ): Promise<Outcome[]> {
     const background = batch.some(({ command }) => command.background);
     const { scheduler } = this.database;
     await scheduler.sitOutPause(space);
     const { outcomes, events, chars } = await this.database.transaction(
-      (tx) => commitBatch(tx, this, space, batch),
+      (tx) => {
+        topUp?.();
+        return commitBatch(tx, this, space, batch);
+      },
       background ? { background } : { planning: "once" },
     );
     scheduler.chargeCommit(space, chars);

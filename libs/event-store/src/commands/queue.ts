@@ -13,7 +13,11 @@ interface Queued<Event extends Fact> extends Submission<Event> {
   reject(error: unknown): void;
 }
 
-type Committer<Event extends Fact> = (batch: readonly Submission<Event>[]) => Promise<Outcome[]>;
+/** Calls `topUp` as its transaction begins, which may add to `batch` the commands that have arrived meanwhile. */
+type Committer<Event extends Fact> = (
+  batch: readonly Submission<Event>[],
+  topUp?: () => void,
+) => Promise<Outcome[]>;
 
 /** One space's commands. Those that arrive during a commit share the next one. */
 export class CommandQueue<Event extends Fact> {
@@ -42,17 +46,18 @@ export class CommandQueue<Event extends Fact> {
     // Lets the requests that have already reached the process join in.
     await setImmediate();
     while (this.depth > 0) {
-      const deferred = await this.run(this.takeBatch());
+      const batch: Queued<Event>[] = [];
+      this.fill(batch);
+      const deferred = await this.run(batch, () => this.fill(batch));
       this.#waiting.unshift(...deferred);
     }
     this.#draining = false;
   }
 
-  /** Takes the first command, and with it every later one that shares no key with any command ahead of it. */
-  private takeBatch(): Queued<Event>[] {
-    const batch: Queued<Event>[] = [];
+  /** Moves into the batch every waiting command that shares no key with any command ahead of it. */
+  private fill(batch: Queued<Event>[]): void {
     const rest: Queued<Event>[] = [];
-    const touched = new Set<string>();
+    const touched = new Set(batch.flatMap(({ keys }) => keys));
     for (const next of this.#waiting) {
       if (next.origin.signal?.aborted) {
         next.reject(failure("cancelled", "cancelled", "The call was cancelled."));
@@ -65,21 +70,20 @@ export class CommandQueue<Event extends Fact> {
       for (const key of next.keys) touched.add(key);
     }
     this.#waiting = rest;
-    return batch;
   }
 
   /** Settles a batch's commands, and returns those that must decide again. Receipts make every retry safe. */
-  private async run(batch: Queued<Event>[], attempt = 0): Promise<Queued<Event>[]> {
+  private async run(batch: Queued<Event>[], topUp?: () => void, attempt = 0): Promise<Queued<Event>[]> {
     if (batch.length === 0) return [];
     try {
-      const outcomes = await this.commit(batch);
+      const outcomes = await this.commit(batch, topUp);
       // The replies wait a turn, so that the next commit's reads are sent first and the database works meanwhile.
       void setImmediate().then(() => settle(batch, outcomes));
       return batch.filter((_, index) => outcomes[index] === "deferred");
     } catch (error) {
       const outage = isOutage(error);
       const delayMs = OUTAGE_RETRY_DELAYS_MS[attempt];
-      if (outage && delayMs) return setTimeout(delayMs).then(() => this.run(batch, attempt + 1));
+      if (outage && delayMs) return setTimeout(delayMs).then(() => this.run(batch, topUp, attempt + 1));
       if (!outage && batch.length > 1) {
         // One command has failed the whole transaction. Halving the batch isolates it, and the others are committed.
         const half = batch.length >>> 1;
