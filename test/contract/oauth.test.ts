@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { get } from "node:http";
 import { json } from "node:stream/consumers";
-import { accessTokenSigner } from "@shoal/gateway/oauth/tokens";
+import { accessTokenSigner, readRefreshToken, writeRefreshToken } from "@shoal/gateway/oauth/tokens";
 import { surfaces } from "@shoal/surfaces";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { answerOf, CALLBACK, oauthClient, register, statusOnMcp } from "../support/oauth.ts";
@@ -224,9 +224,12 @@ describe("once it is on", () => {
       200, 401, 401, 401, 401, 401,
     ]);
 
-    const log = JSON.stringify(await user.api("access_events", { limit: 1000 }));
-    expect(log).toContain(claims.grantId);
-    for (const secret of [code, access_token, refresh_token.slice(6, 38)]) expect(log).not.toContain(secret);
+    const { events } = await user.api("access_events", { stream: claims.grantId });
+    const held = readRefreshToken(refresh_token);
+    for (const secret of [code, access_token, held.family])
+      expect(JSON.stringify(events)).not.toContain(secret);
+    const { salt } = events.find(({ type }) => type === "GrantConsented").data;
+    expect(writeRefreshToken(held, salt)).not.toBe(refresh_token);
   });
 
   test("a lacking scope is a 403 that names it, and the session outlives a refresh", async () => {
@@ -275,6 +278,41 @@ describe("once it is on", () => {
     await expect.poll(statuses).toEqual([401, 401, 200]);
     expect(await client.refresh(removed.refresh_token)).toMatchObject(INVALID_GRANT);
     expect(await client.redeem(unredeemed)).toMatchObject(INVALID_GRANT);
+  });
+
+  test("a grant has the life and rate of the token that consented, and is revoked with it", async () => {
+    const { ana } = await team();
+    const limits = { scopes: ["tokens", "memory:read"], expires_in_seconds: 600, calls_per_second: 40 };
+    const { token, expires_at } = await ana.api("access_token_create", { name: "phone", ...limits });
+    const phone = userWithToken(server, token);
+    const [ended, kept, unredeemed] = [
+      await client.signIn(phone),
+      await client.signIn(ana),
+      await client.code(phone),
+    ];
+    const { tokens } = await ana.api("access_token_list", {});
+    const grants = tokens.filter(({ created_by }) => created_by === "phone");
+    expect(grants).toMatchObject(Array(2).fill({ expires_at, calls_per_second: 40 }));
+
+    const { clients } = await ana.api("access_token_revoke", { name: "phone" });
+    expect(clients.toSorted()).toEqual(grants.map(({ name }) => name));
+    await expect.poll(() => statusOnMcp(url, ended.access_token)).toBe(401);
+    expect(await client.refresh(ended.refresh_token)).toMatchObject(INVALID_GRANT);
+    expect(await client.redeem(unredeemed)).toMatchObject(INVALID_GRANT);
+    expect(await statusOnMcp(url, kept.access_token)).toBe(200);
+  });
+
+  test("an editor signs in through its own scheme, which never passes for a site", async () => {
+    const [redirect_uri, person] = ["cursor://chat.example/callback", newUser(server)];
+    const editor = await oauthClient(url, { redirect_uris: [redirect_uri] });
+    const shown = { redirect_host: "cursor://chat.example" };
+    expect(await editor.review(person, { redirect_uri: undefined })).toMatchObject({
+      ...shown,
+      is_local: true,
+    });
+    const code = await editor.code(person, undefined, { redirect_uri });
+    expect(await editor.redeem(code, { redirect_uri })).toMatchObject({ status: 200 });
+    expect((await person.api("access_grant_list", {})).grants).toMatchObject([shown]);
   });
 
   test.each(["access_token", "refresh_token"])("a client signs out with its %s", async (kind) => {

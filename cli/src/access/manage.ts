@@ -61,7 +61,10 @@ export async function listTokens(options: SpaceOptions): Promise<void> {
 export async function revokeToken(name: string, options: PersonOptions): Promise<void> {
   const call = await connect(options);
   const revoked = await call("access_token_revoke", { name, space: options.space, person: options.person });
-  print(revoked, options, (token) => `Revoked ${fullName(token.name, token.person)}.`);
+  print(revoked, options, ({ name, person, clients }) => {
+    const withIt = clients ? `, and the OAuth clients that it allowed: ${clients.join(", ")}` : "";
+    return `Revoked ${fullName(name, person)}${withIt}.`;
+  });
 }
 
 export async function createSpace(name: string, options: ClientOptions): Promise<void> {

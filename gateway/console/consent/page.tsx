@@ -6,7 +6,7 @@ import { type Me, signIn } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Loading, Trouble } from "../ui/states.tsx";
-import { describeScope } from "./scopes.ts";
+import { describeScope, isTickedAtFirst } from "./scopes.ts";
 import { SignIn } from "./sign-in.tsx";
 
 /** Another site can open this page under a pointer that is in the middle of a double click. */
@@ -21,11 +21,13 @@ export function ConsentPage(): VNode {
     addEventListener("storage", () => location.reload());
   }, []);
 
-  const isSignedOut = problem?.kind === "unauthenticated" || data === null;
+  // A browser that is signed in with a token that cannot consent needs another.
+  const needsSignIn =
+    data === null || problem?.kind === "unauthenticated" || problem?.code === "insufficient_scope";
   return (
     <main class="consent stack">
       <img src="/console/icon.svg" alt="" width={40} height={40} />
-      {isSignedOut ? (
+      {needsSignIn ? (
         <SignIn problem={problem} />
       ) : problem ? (
         <>
@@ -48,18 +50,24 @@ async function load(): Promise<{ me: Me; review: Review } | null> {
 
 function Question({ me, review }: { me: Me; review: Review }): VNode {
   const { client_name, client_host, redirect_host, fault } = review;
-  const [scopes, setScopes] = useState(review.scopes);
+  const [scopes, setScopes] = useState(review.scopes.filter(isTickedAtFirst));
+  const [answerUrl, setAnswerUrl] = useState<string>();
   const { busy, problem, run } = useAction();
   const isSettled = useSettled();
   const toggle = (scope: string): void =>
     setScopes(review.scopes.filter((each) => scopes.includes(each) !== (each === scope)));
 
+  function leave(url: string): void {
+    setAnswerUrl(url);
+    location.replace(url);
+  }
+
   async function allow(): Promise<void> {
     const answer = { query: location.search, scopes };
-    location.replace((await callGateway<{ redirect_url: string }>(CONSENT_PATH, answer)).redirect_url);
-    // The button stays busy while the browser leaves, since a second press would make a second grant.
-    await new Promise(() => {});
+    leave((await callGateway<{ redirect_url: string }>(CONSENT_PATH, answer)).redirect_url);
   }
+
+  if (answerUrl) return <Answered url={answerUrl} destination={redirect_host} />;
 
   return (
     <>
@@ -98,7 +106,7 @@ function Question({ me, review }: { me: Me; review: Review }): VNode {
       )}
       <Trouble problem={fault ? { message: fault } : problem} />
       <div class="row end">
-        <button type="button" onClick={() => location.replace(review.refusal_url)}>
+        <button type="button" onClick={() => leave(review.refusal_url)}>
           {fault ? "Return to the client" : "Deny"}
         </button>
         {!fault && (
@@ -113,6 +121,18 @@ function Question({ me, review }: { me: Me; review: Review }): VNode {
           </button>
         )}
       </div>
+    </>
+  );
+}
+
+/** The page stays open when the answer goes to an app, and the browser may first ask whether to open that. */
+function Answered({ url, destination }: { url: string; destination: string }): VNode {
+  return (
+    <>
+      <h1>Back to the client</h1>
+      <p>
+        If nothing happens, <a href={url}>open {destination}</a>. Then you can close this tab.
+      </p>
     </>
   );
 }

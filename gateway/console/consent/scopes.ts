@@ -15,3 +15,11 @@ export function describeScope(scope: string): string {
   const which = server === "*" ? "every mounted server" : `the mounted server ${server}`;
   return `${readOnly ? "Read from" : "Use all tools of"} ${which}`;
 }
+
+/**
+ * Clients ask for all mounted servers because discovery lists that scope. Those act with the owner's files and logins,
+ * so the user has to tick it.
+ */
+export function isTickedAtFirst(scope: string): boolean {
+  return !scope.startsWith("upstream:*");
+}

@@ -107,7 +107,9 @@ export function RevokeButton({ id, name, person }: { id: string; name: string; p
       title={`Revoke ${person ? `${person}'s ` : ""}${name}?`}
       act={(send) => send({ name: id })}
     >
-      <p>Whatever uses this token loses its access within a second.</p>
+      <p>
+        Whatever uses this token loses its access within a second. So does any OAuth client that it allowed.
+      </p>
       {isInUse && <p class="notice warn">This browser is signed in with it.</p>}
     </DialogButton>
   );

@@ -4,19 +4,12 @@ import OAuth2Server, { type AuthorizationCode, OAuthError } from "@node-oauth/oa
 import { type Bus, busClient } from "@shoal/bus";
 import { type Caller, failure, systemCaller } from "@shoal/contracts";
 import { hashToken } from "@shoal/contracts/access/secrets";
-import type { Review } from "@shoal/contracts/oauth";
+import { destinationOf, type Review } from "@shoal/contracts/oauth";
 import type { ClientDocuments } from "./client-documents.ts";
-import {
-  documentedClient,
-  isLocal,
-  MAX_CLIENT_ID_CHARS,
-  mayRedirectTo,
-  type OAuthClient,
-  oauthError,
-  registeredClient,
-} from "./clients.ts";
+import { documentedClient, MAX_CLIENT_ID_CHARS, type OAuthClient, registeredClient } from "./clients.ts";
 import { GRANT_TYPES, namesResource, resourceAt } from "./discovery.ts";
-import { readParameters } from "./parameters.ts";
+import { oauthError, readParameters } from "./parameters.ts";
+import { isAmong, isLocal } from "./redirects.ts";
 import { commonScopes } from "./scopes.ts";
 
 const S256_CHALLENGE = /^[\w-]{43}$/;
@@ -41,9 +34,8 @@ export class Authorization {
       const parameters = readParameters(query);
       const { client_id: id = "" } = parameters;
       const client = await findClient(id, documents);
-      const [only, another] = client.redirectUris;
-      const { redirect_uri: redirectUri = another ? undefined : only } = parameters;
-      if (!redirectUri || !mayRedirectTo(client, redirectUri))
+      const redirectUri = parameters.redirect_uri ?? soleRedirectOf(id, client);
+      if (!isAmong(client.redirectUris, redirectUri))
         throw oauthError("invalid_request", "The redirect_uri is not one that this client has listed.");
       return new Authorization(parameters, id, client, redirectUri, issuer, consenter);
     } catch (error) {
@@ -57,7 +49,7 @@ export class Authorization {
     return {
       client_name: this.client.name,
       client_host: URL.parse(this.clientId)?.host,
-      redirect_host: new URL(this.redirectUri).host,
+      redirect_host: destinationOf(this.redirectUri),
       is_local: isLocal(this.redirectUri),
       scopes: isFaulty ? [] : (checked.scope ?? []),
       fault: isFaulty ? checked.message : undefined,
@@ -145,6 +137,15 @@ async function findClient(id: string, documents: ClientDocuments): Promise<OAuth
     "invalid_client",
     "The client_id is unknown. Remove Shoal from the client, and add it again.",
   );
+}
+
+/**
+ * A request may leave out the redirect URI if its client has only one. That does not hold for a metadata document,
+ * which could list one address for the consent page to show, and another once the user has pressed Allow.
+ */
+function soleRedirectOf(id: string, { redirectUris: [only, another] }: OAuthClient): string {
+  if (only && !another && !URL.canParse(id)) return only;
+  throw oauthError("invalid_request", "The request needs a redirect_uri.");
 }
 
 /** A name that is easy to type after `shoal token revoke`. */

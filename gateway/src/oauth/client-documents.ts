@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { type AgentOptions, get } from "node:https";
 import { VERSION } from "@shoal/contracts";
 import { RequestFilteringHttpsAgent } from "request-filtering-agent";
-import { oauthError } from "./clients.ts";
+import { oauthError } from "./parameters.ts";
 
 const MAX_BYTES = 16 * 1024;
 

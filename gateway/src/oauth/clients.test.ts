@@ -1,12 +1,14 @@
 import { OAuthError } from "@node-oauth/oauth2-server";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { documentedClient, mayRedirectTo, register, registeredClient } from "./clients.ts";
+import { documentedClient, register, registeredClient } from "./clients.ts";
 import { readParameters } from "./parameters.ts";
+import { isAmong, isLocal } from "./redirects.ts";
 import { readRefreshToken, writeRefreshToken } from "./tokens.ts";
 
 const ADDRESS = "https://chat.example/client.json";
 const CALLBACK = "https://chat.example/callback";
+const CURSOR = "cursor://anysphere.cursor-mcp/oauth/callback";
 const DOCUMENT = { client_id: ADDRESS, client_name: "Chat", redirect_uris: [CALLBACK] };
 const SEEDED = { seed: 1, numRuns: 200 };
 
@@ -29,10 +31,34 @@ test.each([
   ["http://localhost.other.example/cb", false],
   ["https://chat.example:8443/callback", false],
   [`${CALLBACK}#x`, false],
+  [CURSOR, true],
+  [CURSOR.replace("mcp/", "mcp:1/"), false],
   ["app://callback", false],
 ])("the redirect to %s is allowed: %s", (uri, isAllowed) => {
-  const redirect_uris = ["http://localhost/cb", "http://127.0.0.1:80/cb?app=1", CALLBACK, "app://callback"];
-  expect(mayRedirectTo(documentedClient(ADDRESS, { ...DOCUMENT, redirect_uris }), uri)).toBe(isAllowed);
+  const redirect_uris = [
+    "http://localhost/cb",
+    "http://127.0.0.1:80/cb?app=1",
+    CALLBACK,
+    CURSOR,
+    "app://callback",
+  ];
+  expect(isAmong(documentedClient(ADDRESS, { ...DOCUMENT, redirect_uris }).redirectUris, uri)).toBe(
+    isAllowed,
+  );
+});
+
+test("of an app's schemes only an editor's are taken, and they count as local", () => {
+  const apps = [CURSOR, "vscode://publisher.extension/mcp-auth/callback"];
+  const others = [
+    "javascript://localhost/%0Aalert(1)",
+    "file://localhost/etc/hosts",
+    "ftp://localhost/cb",
+    "x-safari-https://chat.example/cb",
+    "cursor:///cb",
+    "cursor://me@host/cb",
+  ];
+  expect(register({ redirect_uris: [...others, ...apps] })).toMatchObject({ redirect_uris: apps });
+  expect([...apps, CALLBACK].map(isLocal)).toEqual([true, true, false]);
 });
 
 test("an id gives back what was registered, with a name that is one short, visible line", () => {

@@ -1,11 +1,11 @@
 // Who a client is. Nothing is stored about one: its id is the address of its metadata, or holds what it registered.
 import { randomBytes } from "node:crypto";
-import { OAuthError } from "@node-oauth/oauth2-server";
 import { hashToken } from "@shoal/contracts/access/secrets";
-import { LOOPBACK_HOSTS } from "@shoal/service/http/hosts";
 import { parseJsonBody } from "@shoal/service/http/json";
 import { z } from "zod";
 import { AUTH_METHODS, GRANT_TYPES } from "./discovery.ts";
+import { oauthError } from "./parameters.ts";
+import { isUsable, REDIRECT_RULE } from "./redirects.ts";
 
 export const MAX_CLIENT_ID_CHARS = 2000;
 const MAX_NAME_CHARS = 60;
@@ -31,11 +31,6 @@ const documentSchema = metadataSchema.extend({
 });
 
 const idSchema = z.tuple([z.string(), z.array(z.string()), z.string().optional()]);
-
-/** An error in the shape of RFC 6749, for the codes that the library lacks or words vaguely. */
-export function oauthError(name: string, message: string, status = 400): OAuthError {
-  return new OAuthError(message, { name, code: status });
-}
 
 /** RFC 7591. The id needs no signature, since anyone could have registered what it says. */
 export function register(body: unknown): object {
@@ -87,32 +82,13 @@ export function documentedClient(address: string, document: unknown): OAuthClien
   return clientOf(metadata.client_name, metadata.redirect_uris);
 }
 
-/** The match is exact, but for the port on loopback, which a program learns only when it runs (RFC 8252). */
-export function mayRedirectTo({ redirectUris }: OAuthClient, uri: string): boolean {
-  const withoutPort = (each: string): string =>
-    isLocal(each) ? each.replace(/^(http:\/\/[^/?]+?):\d+(?=[/?]|$)/, "$1") : each;
-  return isUsable(uri) && redirectUris.map(withoutPort).includes(withoutPort(uri));
-}
-
-export function isLocal(uri: string): boolean {
-  return LOOPBACK_HOSTS.includes(new URL(uri).hostname);
-}
-
 function clientOf(name: string | null | undefined, uris: string[]): OAuthClient {
-  // A client may list an app's own scheme beside an address that MCP allows.
+  // A client lists the addresses of all its editions, and one that Shoal does not take must not shut out the rest.
   const redirectUris = uris.filter(isUsable);
-  if (redirectUris.length === 0) {
-    const rule = "A redirect URI must be https, or http on localhost, with no fragment and no user name.";
-    throw oauthError("invalid_redirect_uri", rule);
-  }
+  if (redirectUris.length === 0) throw oauthError("invalid_redirect_uri", REDIRECT_RULE);
   // Control and format characters could hide or reorder the words around the name.
   const plain = (name ?? "").replace(/[\s\p{C}]+/gu, " ").trim();
   return { name: [...plain].slice(0, MAX_NAME_CHARS).join("").trim() || "Unnamed client", redirectUris };
-}
-
-function isUsable(uri: string): boolean {
-  const url = /^https?:\/\/[!-~]+$/.test(uri) && !/[#\\]/.test(uri) && URL.parse(uri);
-  return !!url && !url.username && !url.password && (url.protocol === "https:" || isLocal(uri));
 }
 
 function parseMetadata<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

@@ -8,9 +8,9 @@ import { HOUR_MS } from "@shoal/contracts/time";
 import { type Signer, sameSecret } from "@shoal/service/signing";
 import type { FastifyRequest } from "fastify";
 import { RateLimit } from "../auth/rate-limit.ts";
-import { oauthError, registeredClient } from "./clients.ts";
+import { registeredClient } from "./clients.ts";
 import { GRANT_TYPES, namesResource } from "./discovery.ts";
-import { readParameters } from "./parameters.ts";
+import { oauthError, readParameters } from "./parameters.ts";
 import { commonScopes } from "./scopes.ts";
 import {
   type AccessClaims,

@@ -7,7 +7,7 @@ import { tallies } from "./audit/tables.ts";
 import { eventTypes } from "./events.ts";
 import { linkHandlers } from "./links/handlers.ts";
 import { links } from "./links/tables.ts";
-import { oauthHandlers, revokeLapsedGrants } from "./oauth/handlers.ts";
+import { oauthHandlers, revokeLapsedGrants, withoutSalt } from "./oauth/handlers.ts";
 import { oauthProjection } from "./oauth/projection.ts";
 import { peopleHandlers } from "./people/handlers.ts";
 import { peopleProjection } from "./people/projection.ts";
@@ -39,7 +39,7 @@ export const access = defineService({
         ...auditHandlers(context),
         ...linkHandlers(context),
       },
-      readableEvents: (events) => events,
+      readableEvents: (events) => events.map(withoutSalt),
     };
   },
 });

@@ -9,7 +9,9 @@ const TEN_YEARS_SECONDS = 10 * 366 * 24 * 3600;
 const LOOKUP_TIMEOUT_MS = 10_000;
 
 const nothing = z.object({});
-const revoked = token.pick({ id: true, name: true, person: true });
+const revoked = token.pick({ id: true, name: true, person: true }).extend({
+  clients: z.array(z.string()).optional().describe("The OAuth grants that it allowed, which ended with it"),
+});
 
 export const tally = z.object({
   id: z.string().max(200),

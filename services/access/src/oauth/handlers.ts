@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { hasScope, OWNER, personOf, SYSTEM_TOKEN_ID } from "@shoal/contracts";
+import { hasScope, OWNER, personOf, type Recorded, SYSTEM_TOKEN_ID } from "@shoal/contracts";
 import { grantKey, type oauthDeclarations } from "@shoal/contracts/access/oauth";
+import { destinationOf } from "@shoal/contracts/oauth";
 import { isoTime } from "@shoal/contracts/time";
 import type { HandlersOf } from "@shoal/service";
 import { lastCalls } from "../audit/queries.ts";
 import type { Context } from "../context.ts";
+import type { AccessEvent } from "../events.ts";
 import { inSpace } from "../spaces/origin.ts";
 import { createGrant, lapseGrant, redeemGrant, refreshGrant, switchOAuth } from "./commands.ts";
 import { findGrant, isEnabled, lapsedGrants, listGrants } from "./queries.ts";
@@ -26,7 +28,7 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
         name: token.name,
         client_name: grant.clientName,
         client_url: URL.canParse(grant.clientId) ? grant.clientId : undefined,
-        redirect_host: new URL(grant.redirectUri).host,
+        redirect_host: destinationOf(grant.redirectUri),
         person: token.person ?? undefined,
         scopes: token.scopes,
         created_at: isoTime(token.createdAt),
@@ -54,6 +56,11 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
     access_grant_redeem: (input, call) => store.execute(redeemGrant, input, call),
     access_grant_refresh: (input, call) => store.execute(refreshGrant, input, call),
   };
+}
+
+/** With a grant's salt, a reader of the log could turn any of its old refresh tokens into the newest. */
+export function withoutSalt(event: Recorded<AccessEvent>): Recorded<AccessEvent> {
+  return event.type === "GrantConsented" ? { ...event, data: { ...event.data, salt: "" } } : event;
 }
 
 /** A client that signs in anew never says that it is done with its earlier grant, so those would pile up. */

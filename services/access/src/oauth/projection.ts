@@ -5,14 +5,16 @@ import { grants, settings } from "./tables.ts";
 
 export const oauthProjection: Projection<AccessEvent> = {
   name: "oauth",
-  version: 1,
+  version: 2,
   tables: [grants, settings],
   apply(tx, space, events) {
     // Refreshes are most of the log, and of a batch's only each grant's last one leaves a trace.
     const refreshes = new Map<string, { generation: number; issuedAt: number }>();
-    for (const { type, stream: id, data, at: issuedAt } of events) {
+    for (const { type, stream: id, data, actor, at: issuedAt } of events) {
       if (type === "GrantConsented") {
-        tx.send(tx.insert(grants).values({ ...data, space, id, generation: 0, issuedAt }));
+        tx.send(
+          tx.insert(grants).values({ ...data, space, id, consentingToken: actor, generation: 0, issuedAt }),
+        );
       } else if (type === "GrantRedeemed") {
         tx.send(
           tx

@@ -2,6 +2,7 @@ import { OWNER } from "@shoal/contracts";
 import type { StoredGrant } from "@shoal/contracts/access/oauth";
 import type { Db } from "@shoal/event-store";
 import { and, eq, lte, or, type SQL } from "drizzle-orm";
+import type { NamedToken } from "../tokens/decide.ts";
 import { heldBy } from "../tokens/queries.ts";
 import { tokens } from "../tokens/tables.ts";
 import { CODE_LIFE_MS, IDLE_LIFE_MS, lapsesAt, type Rotation } from "./decide.ts";
@@ -30,6 +31,11 @@ export async function rotationOf(db: Db, space: string, id: string): Promise<Rot
 /** Everyone's, unless a person is named. */
 export function listGrants(db: Db, space: string, person?: string): Promise<Row[]> {
   return withTokens(db, and(eq(grants.space, space), person === undefined ? undefined : heldBy(person)));
+}
+
+export async function grantsAllowedBy(db: Db, space: string, tokenId: string): Promise<NamedToken[]> {
+  const rows = await withTokens(db, and(eq(grants.space, space), eq(grants.consentingToken, tokenId)));
+  return rows.map(({ token: { id, name } }) => ({ id, name }));
 }
 
 export async function findGrant(

@@ -8,6 +8,8 @@ export const grants = schema.table(
   {
     space: text("space").notNull(),
     id: text("id").notNull(),
+    /** The token that consented. Revoking it revokes the grant too. */
+    consentingToken: text("consenting_token"),
     clientId: text("client_id").notNull(),
     clientName: text("client_name").notNull(),
     redirectUri: text("redirect_uri").notNull(),

@@ -1,7 +1,15 @@
 import { type Db, defineCommand } from "@shoal/event-store";
+import { grantsAllowedBy } from "../oauth/queries.ts";
 import { findPerson } from "../people/queries.ts";
 import { spaceExists } from "../spaces/queries.ts";
-import { type CreateToken, decideCreate, decideRevoke, type Holdings, type RevokeToken } from "./decide.ts";
+import {
+  type CreateToken,
+  decideCreate,
+  decideRevoke,
+  type Holdings,
+  type Revocable,
+  type RevokeToken,
+} from "./decide.ts";
 import { countTokens, findTokens, tokensOf } from "./queries.ts";
 
 /** Changes of tokens and people are rare, and depend on all of a space's. With one key each runs alone, on one input. */
@@ -23,8 +31,16 @@ export const createToken = defineCommand({
   decide: decideCreate,
 });
 
+async function loadRevocable(tx: Db, space: string, nameOrId: string): Promise<Revocable[]> {
+  const named = await findTokens(tx, space, nameOrId);
+  return Promise.all(
+    named.map(async (token) => ({ ...token, clients: await grantsAllowedBy(tx, space, token.id) })),
+  );
+}
+
 export const revokeToken = defineCommand({
   keys: (_command: RevokeToken) => ONE_AT_A_TIME,
-  load: (tx, space, commands) => Promise.all(commands.map(({ nameOrId }) => findTokens(tx, space, nameOrId))),
+  load: (tx, space, commands) =>
+    Promise.all(commands.map(({ nameOrId }) => loadRevocable(tx, space, nameOrId))),
   decide: decideRevoke,
 });

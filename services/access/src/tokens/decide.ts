@@ -34,6 +34,11 @@ export interface CreateToken extends GrantRequest, Minted {
   person: string;
 }
 
+export interface Revocable extends NamedToken {
+  /** The OAuth grants that it consented to, which end with it. */
+  clients: readonly NamedToken[];
+}
+
 export interface RevokeToken {
   nameOrId: string;
   person?: string;
@@ -87,9 +92,9 @@ export function refuseIfFull({ inSpace, held }: Holdings, person: string | undef
 
 /** Of the tokens that have the name, the caller's own comes first. Only an admin reaches another's. */
 export function decideRevoke(
-  named: readonly NamedToken[],
+  named: readonly Revocable[],
   { nameOrId, person, caller }: RevokeToken,
-): Decision<AccessEvent, NamedToken> {
+): Decision<AccessEvent, NamedToken & { clients?: string[] }> {
   const meant = named.filter((token) => person === undefined || personOf(token) === person);
   const own = meant.filter((token) => personOf(token) === personOf(caller));
   const candidates = own.length === 0 && hasScope(caller, "admin") ? meant : own;
@@ -100,7 +105,11 @@ export function decideRevoke(
     const message = `${candidates.map(personOf).join(", ")} each have a token ${nameOrId}. Say whose with --person.`;
     return refuse("invalid", "ambiguous_id", message);
   }
-  return { events: [revocationOf(token)], result: token };
+  const { clients, ...revoked } = token;
+  return {
+    events: [token, ...clients].map(revocationOf),
+    result: { ...revoked, clients: clients.length > 0 ? clients.map(({ name }) => name) : undefined },
+  };
 }
 
 export function revocationOf({ id }: NamedToken): AccessEvent {

@@ -1,0 +1,1 @@
+ALTER TABLE "access"."oauth_grants" ADD COLUMN "consenting_token" text;
