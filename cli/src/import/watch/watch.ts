@@ -1,5 +1,6 @@
 // The files are the queue: whatever the server lacks is still in them.
 import { setTimeout } from "node:timers/promises";
+import { releaseMemoryAtRest } from "@shoal/config/at-rest";
 import { defaultConfigFile } from "@shoal/config/paths";
 import type { Readiness } from "@shoal/contracts/backup";
 import { failure } from "@shoal/contracts/problem";
@@ -22,6 +23,7 @@ export async function watch(paths: string[], options: ImportOptions): Promise<ne
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(0));
   const watcher = new Watcher(paths, options);
   process.once("exit", () => watcher.close());
+  void releaseMemoryAtRest();
   console.error("Watching for changes. Stop with Ctrl-C.");
   for (;;) {
     await watcher.tick();

@@ -47,8 +47,9 @@ export interface Database {
   /**
    * `adHoc` for a call's reads. Spaces take turns, and no statement starts once the call has ended.
    * Postgres also cancels the one that is running; PGlite cannot, so bound a statement's work beforehand.
+   * With `recurring`, texts stay prepared, up to a number, and Postgres keeps a plan that serves all values alike.
    */
-  adHocFor(call: Requester): Db;
+  adHocFor(call: Requester, options?: { recurring?: boolean }): Db;
   scheduler: Scheduler;
   /** No other process can write here, so what this one remembers of it stays true. */
   embedded: boolean;
@@ -98,6 +99,15 @@ export function sender(connection: Pick<postgres.Sql, "unsafe" | "typed">, prepa
     const query = connection.unsafe(text, values as never[], { prepare, simple: false });
     return method === "all" ? query.values() : query;
   };
+}
+
+/** The driver never drops a prepared statement, and each takes about 150 KB in every connection. */
+const MAX_RECURRING_TEXTS = 48;
+
+/** Tells whether a recurring text is among those that stay prepared: the first that were asked for. */
+export function preparedTexts(): (text: string) => boolean {
+  const texts = new Set<string>();
+  return (text) => (texts.size < MAX_RECURRING_TEXTS ? texts.add(text) : texts).has(text);
 }
 
 export function drizzleOver(send: Send): Db {

@@ -2,7 +2,7 @@ import { failure } from "@shoal/contracts";
 import pLimit from "p-limit";
 import postgres from "postgres";
 import { tablesWithText } from "./catalogue.ts";
-import { type Database, DRIVER_OPTIONS, drizzleOver, type Send, sender } from "./database.ts";
+import { type Database, DRIVER_OPTIONS, drizzleOver, preparedTexts, type Send, sender } from "./database.ts";
 import { Scheduler } from "./scheduler.ts";
 import { transact } from "./transaction.ts";
 
@@ -92,6 +92,7 @@ export function connectPostgres(url: string, { pooled = false } = {}): Database 
   const scheduler = new Scheduler(LANE_WIDTH);
 
   const adHoc = drizzleOver(sender(sql, false));
+  const staysPrepared = preparedTexts();
 
   /** Only a superuser reaches the WAL and the planner's statistics. docs/cluster.md has the operator's part. */
   async function scrub(
@@ -115,10 +116,11 @@ export function connectPostgres(url: string, { pooled = false } = {}): Database 
   return {
     db: drizzleOver(sender(sql, true)),
     adHoc,
-    adHocFor: ({ space, signal }) =>
-      drizzleOver((...statement) =>
-        scheduler.inTurn(space, signal, () => cancellable(sql, signal, statement)),
-      ),
+    adHocFor: ({ space, signal }, { recurring = false } = {}) =>
+      drizzleOver((...statement) => {
+        const prepare = recurring && staysPrepared(statement[0]);
+        return scheduler.inTurn(space, signal, () => cancellable(sql, signal, statement, prepare));
+      }),
     scheduler,
     embedded: false,
     polled: (read) => read,
@@ -137,6 +139,7 @@ async function cancellable(
   sql: postgres.Sql,
   signal: AbortSignal,
   statement: Parameters<Send>,
+  prepare: boolean,
 ): Promise<unknown[]> {
   const connection = await sql.reserve();
   const backend = connection`select pg_backend_pid() as pid`.then(
@@ -150,7 +153,7 @@ async function cancellable(
   signal.addEventListener("abort", cancel);
   try {
     signal.throwIfAborted();
-    return await sender(connection, false)(...statement);
+    return await sender(connection, prepare)(...statement);
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {

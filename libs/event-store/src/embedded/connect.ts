@@ -1,6 +1,13 @@
 import pLimit from "p-limit";
 import postgres from "postgres";
-import { type Database, DRIVER_OPTIONS, drizzleOver, isMissingTable, sender } from "../database/database.ts";
+import {
+  type Database,
+  DRIVER_OPTIONS,
+  drizzleOver,
+  isMissingTable,
+  preparedTexts,
+  sender,
+} from "../database/database.ts";
 import { Scheduler } from "../database/scheduler.ts";
 import { transact } from "../database/transaction.ts";
 import type { Engine } from "./engine.ts";
@@ -24,7 +31,8 @@ export async function connectEngine(engine: Engine, onCrash: (error: Error) => v
   });
 
   const scheduler = new Scheduler(1);
-  const sendAdHoc = sender(sql, false);
+  const [sendPrepared, sendAdHoc] = [sender(sql, true), sender(sql, false)];
+  const staysPrepared = preparedTexts();
   const exclusiveLane = pLimit(1);
 
   let transactions = 0;
@@ -48,10 +56,13 @@ export async function connectEngine(engine: Engine, onCrash: (error: Error) => v
   }
 
   const database: Database = {
-    db: drizzleOver(sender(sql, true)),
+    db: drizzleOver(sendPrepared),
     adHoc: drizzleOver(sendAdHoc),
-    adHocFor: ({ space, signal }) =>
-      drizzleOver((...statement) => scheduler.inTurn(space, signal, () => sendAdHoc(...statement))),
+    adHocFor: ({ space, signal }, { recurring } = {}) =>
+      drizzleOver((...statement) => {
+        const send = recurring && staysPrepared(statement[0]) ? sendPrepared : sendAdHoc;
+        return scheduler.inTurn(space, signal, () => send(...statement));
+      }),
     scheduler,
     embedded: true,
     polled<Result>(read: () => Promise<Result>) {

@@ -32,6 +32,7 @@ export async function decode(
   return legacyHookDecode(bytes, encoding);
 }
 
+/** No library both guesses code pages and decodes without misreading some valid UTF-8, so the two steps are apart. */
 async function encodingOf(bytes: Buffer): Promise<string> {
   // UTF-16 of plain letters is valid UTF-8 too, with a zero in every other byte.
   if (isUtf8(bytes) && !bytes.subarray(0, 2).includes(0)) return "utf-8";

@@ -1,3 +1,4 @@
+import { startOf } from "@shoal/contracts/time";
 import { DateTime } from "luxon";
 
 const TIME = String.raw`[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?`;
@@ -30,10 +31,13 @@ export interface Span {
 
 /** The first instant of an ISO year, month, week, day, time or range. Without an offset it is UTC. */
 export function instantOf(text: string): number | undefined {
-  if (DAY.test(text)) return startOfDay(text);
   const start = DATE_OR_RANGE.exec(text)?.[1];
-  const date = start ? DateTime.fromISO(start.replace(" ", "T"), UTC) : undefined;
-  return date?.isValid ? date.toMillis() : undefined;
+  if (start === undefined) return undefined;
+  // Most dates are days and times, for which Luxon takes many times as long.
+  const usual = startOf(start);
+  if (!Number.isNaN(usual)) return usual;
+  const date = DateTime.fromISO(start.replace(" ", "T"), UTC);
+  return date.isValid ? date.toMillis() : undefined;
 }
 
 /** The moment of a request, and how far its caller's clock is ahead of UTC, in milliseconds. */
@@ -86,12 +90,6 @@ function unitOf(text: string): Span["unit"] {
   if (text.includes(":")) return "time";
   if (text.includes("W")) return "week";
   return text.includes("-") ? "month" : "year";
-}
-
-/** Most dates of an import are days, and Luxon takes many times as long. `Date` would read 30 February as March. */
-function startOfDay(day: string): number | undefined {
-  const date = new Date(`${day}T00:00Z`);
-  return date.getUTCDate() === Number(day.slice(-2)) ? date.getTime() : undefined;
 }
 
 function relativeParts(text: string): RegExpExecArray | null {

@@ -63,8 +63,12 @@ export function isCurrent({ position }: View, since: SQL = sql`position`): SQL {
 }
 
 export function hasShape(shapes: readonly Shape[]): SQL {
+  return sql`shape = any(${idsOf(shapes)})`;
+}
+
+export function idsOf(shapes: readonly Shape[]): SQL {
   // As text, since an array would cost the driver a round trip to learn its type.
-  return sql`shape = any(${`{${shapes.map(({ id }) => id)}}`}::uuid[])`;
+  return sql`${`{${shapes.map(({ id }) => id)}}`}::uuid[]`;
 }
 
 /** For a row of `records`. References may leave the view's workspace, so that is not checked. */

@@ -133,12 +133,13 @@ function withinAll(recordSet: RecordSet, bounds: readonly [Bound, ...Bound[]]): 
   const tests = bounds.map((bound) => testOf(values, bound, recordSet.view.clock));
   const byOneValue = having(values, sql.join(tests, sql` and `));
   if (!values.several) return byOneValue;
+  const seconds = sql`select record, created, id, shape, field from (${values.rows}) v where ordinal = 1`;
   const met = tests.map((test) => sql`bool_or(${test})`);
-  return sql`${byOneValue} union
-    select record, created, id from (${values.rows}) second, lateral (
+  // An array is taken to be short, so `not in` is always a hash table, and never a search for each row.
+  return sql`${byOneValue} and record not in (select unnest(array(select record from (${seconds}) second))) union all
+    select record, created, id from (${seconds}) second, lateral (
       select from ${recordSet.view.model.values} where record = second.record and shape = second.shape
-        and field = second.field having ${sql.join(met, sql` and `)}) within
-    where ordinal = 1`;
+        and field = second.field having ${sql.join(met, sql` and `)}) within`;
 }
 
 function allOf(selections: readonly Selection[]): Selection {

@@ -1,12 +1,12 @@
 import type { Reply } from "@shoal/contracts/queries/operations";
 import { type SQL, sql } from "drizzle-orm";
-import { ANY_TAG, invalidQuery, keysTestedBy, type Query, type SortKey } from "../language/ast.ts";
+import { ANY_TAG, invalidQuery, keysTestedBy, type Query, type SortKey, type Term } from "../language/ast.ts";
 import { workspaceName } from "../model/view.ts";
 import { matchesWith, matching, ordering } from "./compile.ts";
 import { computedColumns, keysSelectedBy, type Placed } from "./computed.ts";
 import { formulasOf } from "./formulas.ts";
 import { type Grouping, groupingsOf, groupsOf, keysGroupedBy, MISSING } from "./groups.ts";
-import { isRemote, type RecordSet } from "./keys.ts";
+import { fieldNamedBy, isRemote, type RecordSet, standardKey } from "./keys.ts";
 import { pageOf } from "./page.ts";
 import { recordSetOf, spansWorkspaces } from "./record-set.ts";
 import { fieldNamesOf, rowsOf, unmatchedSelections } from "./rows.ts";
@@ -14,6 +14,7 @@ import type { TimedView } from "./views.ts";
 import { conditionWarnings, tagWarnings, unknownKeys, withWarnings } from "./warnings.ts";
 
 const NEWEST_FIRST = { field: "created", desc: true };
+const MAX_SIMPLE_CONDITIONS = 2;
 
 /** A record has a row in each of its groups, so `allRows` may be more than the records that match. */
 type Found = Placed & { group?: string | null; groupNumber?: number; groupTotal?: number; allRows?: number };
@@ -35,7 +36,7 @@ export async function findRecords(
     keys: [...keys, ...selected.filter((key) => key !== "id")],
   });
   const { formulas, operands: formulaKeys } = await formulasOf(stored, query, keys);
-  const recordSet = { formulas, ...stored };
+  const recordSet = { formulas, isPlannedOnce: isSimple(stored, query), ...stored };
   const [grouping] = await groupingsOf(recordSet, groupedBy);
 
   const otherKeys = [
@@ -46,7 +47,7 @@ export async function findRecords(
   ];
   const rows = grouping ? groupedRows(recordSet, grouping, sortKeys) : plainRows(recordSet, sortKeys);
   const { total, page } = await run(
-    view,
+    recordSet,
     matching(recordSet, where, otherKeys),
     sql`${rows} limit ${query.limit} offset ${offset}`,
   );
@@ -83,6 +84,18 @@ export async function findRecords(
   };
 }
 
+/** Most queries test a field or two and keep the usual order, which makes for few distinct statements. */
+function isSimple(recordSet: RecordSet, { where = [], orderBy, groupBy, computed }: Query): boolean {
+  const testsField = (term: Term): boolean =>
+    !("or" in term) &&
+    !term.negated &&
+    !["object", "boolean"].includes(typeof term.value) &&
+    !recordSet.paths?.has(term.field) &&
+    fieldNamedBy(standardKey(recordSet, term.field), recordSet.shadowed) !== undefined;
+  const isPlain = !orderBy && groupBy === undefined && !computed;
+  return isPlain && where.length > 0 && where.length <= MAX_SIMPLE_CONDITIONS && where.every(testsField);
+}
+
 function plainRows(recordSet: RecordSet, sortKeys: readonly SortKey[]): SQL {
   const { relations, order } = ordering(recordSet, sortKeys);
   return sql`select matches.record as position ${matchesWith(relations)} order by ${order}`;
@@ -107,9 +120,15 @@ function groupsOn(page: readonly Found[]): Reply<"query">["groups"] {
   }));
 }
 
-async function run(view: TimedView, matches: SQL, chosen: SQL): Promise<{ total: number; page: Found[] }> {
+async function run(
+  { view, isPlannedOnce }: RecordSet,
+  matches: SQL,
+  chosen: SQL,
+): Promise<{ total: number; page: Found[] }> {
   // An empty page still has a row, for the total.
-  const rows = await view.database.adHoc.execute<Found & { total: number }>(sql`
+  const rows = await (isPlannedOnce ? view.recurring : view.database.adHoc).execute<
+    Found & { total: number }
+  >(sql`
     with matches as materialized (${matches})
     select total, page.*
     from (select count(*) as total from matches) counted left join (${pageOf(view, chosen)}) page on true

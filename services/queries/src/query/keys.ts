@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 
 import { fold, foldTag, headOf } from "../model/values.ts";
-import { hasShape, isCurrent, isVisible, type Shape } from "../model/view.ts";
+import { hasShape, idsOf, isCurrent, isVisible, type Shape } from "../model/view.ts";
 import type { TimedView } from "./views.ts";
 
 /** The records that a query's `find` has chosen. */
@@ -16,6 +16,8 @@ export interface RecordSet {
   spellings?: ReadonlyMap<string, string>;
   /** The columns of `select` that are arithmetic, by their names. */
   formulas?: ReadonlyMap<string, KeyValues>;
+  /** The statement is to have one plan for every tag and field. */
+  isPlannedOnce?: boolean;
 }
 
 export interface Path {
@@ -154,13 +156,27 @@ export function fromValues({ view, shapes }: Pick<RecordSet, "view" | "shapes">)
   return sql`from ${view.model.values} where ${hasShape(shapes)} and ${isCurrent(view, sql`record`)}`;
 }
 
+/**
+ * Planning takes Postgres longer than reading a field of a few thousand records, and it keeps a plan only if knowing
+ * the values would not give a better one. So a subquery hides them. The range adds no condition: it is taken to be
+ * narrow, which makes that plan a scan of the index, however few fields there are.
+ */
+function fromField(recordSet: RecordSet, field: string): SQL {
+  const { view, shapes, isPlannedOnce } = recordSet;
+  if (!isPlannedOnce) return sql`${fromValues(recordSet)} and field = ${field}`;
+  const name = sql`(select ${field}::text)`;
+  return sql`from ${view.model.values} where shape = any((select ${idsOf(shapes)})::uuid[])
+    and field = ${name} and field between ${name} and ${name} and ${isCurrent(view, sql`record`)}`;
+}
+
 function fieldValues(recordSet: RecordSet, field: string): KeyValues {
+  const from = fromField(recordSet, field);
   return {
-    rows: sql`select *, head || tail as folded ${fromValues(recordSet)} and field = ${field}`,
+    rows: sql`select *, head || tail as folded ${from}`,
     // The index holds each value's head, so only the few that are longer are read from the table.
     searchedRows: sql`
-      select record, created, id, head as folded ${fromValues(recordSet)} and field = ${field} union all
-      select record, created, id, head || tail ${fromValues(recordSet)} and field = ${field} and tail <> ''`,
+      select record, created, id, head as folded ${from} union all
+      select record, created, id, head || tail ${from} and tail <> ''`,
     holds: "anything",
     several: true,
     equals(text) {

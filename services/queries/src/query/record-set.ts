@@ -110,7 +110,7 @@ export async function fieldsInUse(
   fields: readonly string[],
 ): Promise<Set<string>> {
   if (fields.length === 0) return new Set();
-  const found = await recordSet.view.database.adHoc.execute<{ name: string }>(sql`
+  const found = await recordSet.view.recurring.execute<{ name: string }>(sql`
     select name from unnest(${sql.param(fields)}::text[]) name,
       lateral (select ${fromValues(recordSet)} and field = name order by shape, field limit 1) one`);
   return new Set(found.map(({ name }) => name));

@@ -1,7 +1,7 @@
 import { clip, failure, hasScope } from "@shoal/contracts";
 import { ACTIVITY_WORKSPACE, ALL_WORKSPACES, DEFAULT_WORKSPACE } from "@shoal/contracts/queries/records";
 import { heldScopes } from "@shoal/contracts/swarm/scopes";
-import type { EventStore } from "@shoal/event-store";
+import type { Db, EventStore } from "@shoal/event-store";
 import type { Call } from "@shoal/service";
 import { sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
@@ -28,6 +28,8 @@ interface Viewpoint {
 export interface TimedView extends View {
   /** What a request's relative dates count from. */
   clock: Clock;
+  /** As `database.adHoc`, for a statement whose text many requests share. */
+  recurring: Db;
   /** What `load` gives. It is not run again for this key while the log stands still. */
   rememberShapes(key: readonly unknown[], load: () => Promise<Shape[]>): Promise<Shape[]>;
 }
@@ -46,6 +48,7 @@ export class Views {
     const clock = clockOf(now);
     const common = {
       database: { db: store.db, adHoc: store.database.adHocFor(call) },
+      recurring: store.database.adHocFor(call, { recurring: true }),
       reader: caller,
       clock,
     };

@@ -90,8 +90,9 @@ async function unknownFields(
 /** For an empty answer: the conditions that cannot have meant what they seem to. */
 export async function conditionWarnings(recordSet: RecordSet, where: readonly Term[]): Promise<string[]> {
   const conditions = where.flatMap(alternativesOf);
-  const operands = conditions.flatMap(({ operator, value }) =>
-    operator === "=" && typeof value === "string" ? [value] : [],
+  // To look a name up and find nothing is usual, and is not worth a further statement.
+  const operands = conditions.flatMap(({ field, operator, value }) =>
+    operator === "=" && field !== "name" && typeof value === "string" ? [value] : [],
   );
   const fields = await fieldsInUse(recordSet, operands);
   const warnings = operands.flatMap((text) => {
