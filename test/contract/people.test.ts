@@ -107,7 +107,7 @@ describe("a person", () => {
     expect(await refusalOf(client.api("access_token_create", { name: "more" }))).toBe("insufficient_scope");
     expect(await refusalOf(client.api("access_person_invite", { name: "ana" }))).toBe("insufficient_scope");
     expect(await refusalOf(ana.api("access_token_revoke", { name: id }))).toBe("unknown_token");
-    expect(await refusalOf(boss.api("access_token_revoke", { name: "codex" }))).toBe("ambiguous_id");
+    expect(await refusalOf(boss.api("access_token_revoke", { name: "codex" }))).toBe("ambiguous_token");
     expect(await ana.api("access_token_revoke", { name: "codex" })).toMatchObject({ person: "ana" });
     await isRefused(client);
   });
@@ -174,7 +174,7 @@ describe("records", () => {
     expect(await refusalOf(ana.api("record_erase", { id: "boat", person: "owner" }))).toBe(
       "insufficient_scope",
     );
-    await ana.api("record_erase", { id: "boat" });
+    expect(await ana.cli(["erase", "boat", "--yes"])).toMatchObject({ code: 0 });
     expect(await shown(ana, "trip")).not.toContain("Kestrel");
     expect(await boss.api("query_node", { nodeId: "boat" })).toMatchObject({ name: "boss" });
     await boss.api("record_erase", { id: "trip", person: "ana" });

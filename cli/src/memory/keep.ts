@@ -1,3 +1,4 @@
+import { hasScope } from "@shoal/contracts/caller";
 import type { Client } from "@shoal/contracts/client";
 import { failure } from "@shoal/contracts/problem";
 import { connect } from "../client/connect.ts";
@@ -53,7 +54,10 @@ async function eraseOne(
   id: string,
   workspace?: string,
 ): Promise<{ matched: number; erased: number }> {
-  for (const operation of workspace === undefined ? ERASERS : (["record_erase"] as const)) {
+  const isAdmin = hasScope(await call("access_whoami", {}), "admin");
+  // A person erases their own things, but members and tasks take an admin.
+  const erasers = ERASERS.filter((operation) => isAdmin || operation !== "swarm_erase");
+  for (const operation of workspace === undefined ? erasers : (["record_erase"] as const)) {
     try {
       warnOfCopies(await call(operation, { id, workspace }));
       return { matched: 1, erased: 1 };

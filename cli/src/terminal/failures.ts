@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from "node:util";
-import { ShoalError } from "@shoal/contracts/problem";
+import { type Problem, ShoalError } from "@shoal/contracts/problem";
 
 const SYSTEM_STEPS: Record<string, string> = {
   ENOENT: "Check the path, and that its folder exists.",
@@ -13,14 +13,18 @@ const SYSTEM_STEPS: Record<string, string> = {
 };
 
 /** A server words its refusals for any client. These are the steps that only the command line has. */
-const STEPS: Record<string, () => string> = {
+const STEPS: Record<string, (problem: Problem) => string> = {
   invalid_token: () =>
     process.env.SHOAL_TOKEN
       ? "Check SHOAL_TOKEN, or unset it."
       : "Log in with another (shoal login URL), or use the local server (shoal logout).",
   unreachable: addressStep,
   not_shoal: addressStep,
-  insufficient_scope: () => "An admin can make a token that has it: shoal token create NAME --scope SCOPE",
+  insufficient_scope: ({ details }) =>
+    // A token that is made without a person would act as the owner.
+    details?.person
+      ? `The owner can give you more scopes: shoal invite ${details.person} --again --scope SCOPE`
+      : "An admin can make a token that has it: shoal token create NAME --scope SCOPE",
   ambiguous_id: () => "For show and erase, add --workspace NAME.",
   unknown_operation: () => "So does: shoal call --list",
   unknown_model: () => "See: shoal models list",
@@ -28,7 +32,7 @@ const STEPS: Record<string, () => string> = {
 
 /** The cause and the next step. Nothing for a bug, which needs its stack. */
 export function describeFailure(error: unknown): string | undefined {
-  if (error instanceof ShoalError) return withStep(error.message, STEPS[error.problem.code]?.());
+  if (error instanceof ShoalError) return withStep(error.message, STEPS[error.problem.code]?.(error.problem));
   if (!(error instanceof Error && "syscall" in error)) return undefined;
   const { code = "", errno = 0, path, message } = error as NodeJS.ErrnoException;
   const cause = getSystemErrorMap().get(errno)?.[1];

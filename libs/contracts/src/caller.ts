@@ -60,5 +60,6 @@ export function requireScope(caller: Pick<Caller, "scopes" | "person">, wanted: 
   const lacking = wanted === "tokens" && caller.person === undefined ? "admin" : wanted;
   throw failure("forbidden", "insufficient_scope", `This token lacks the scope ${lacking}.`, {
     required_scope: lacking,
+    ...(caller.person && { person: caller.person }),
   });
 }

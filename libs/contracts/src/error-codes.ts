@@ -2,6 +2,7 @@
 export const ERROR_CODES = {
   invalid: {
     ambiguous_id: "The id fits more than one thing",
+    ambiguous_token: "Several people have a token of that name",
     backup_gap: "A part of a restore came out of order",
     bad_request: "The HTTP request is malformed",
     bad_usage: "The command's arguments are wrong",

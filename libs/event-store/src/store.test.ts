@@ -18,6 +18,7 @@ import {
   replacing,
   StoredCheckpoints,
   Subscription,
+  sideRowsAfter,
   wholeNumber,
 } from "./index.ts";
 
@@ -109,6 +110,12 @@ describe.each(["PGlite", "Postgres"] as const)("on %s", (engine) => {
   afterAll(async () => {
     await database.close();
     await dispose();
+  });
+
+  test("a side table is backed up before the migration that adds a column to it", async () => {
+    const labels = schema.table("test_labels", { id: text("id"), colour: text("colour") });
+    await database.db.execute(sql`create table ${labels} as select 'a' as id`);
+    expect(await sideRowsAfter(database, labels, "")).toEqual([{ id: "a" }]);
   });
 
   test("concurrent commands share a commit, and positions have no gaps", async () => {

@@ -103,7 +103,7 @@ export function decideRevoke(
     return refuse("not_found", "unknown_token", `This space has no token ${nameOrId}. See: shoal token list`);
   if (candidates !== own && candidates.length > 1) {
     const message = `${candidates.map(personOf).join(", ")} each have a token ${nameOrId}. Say whose with --person.`;
-    return refuse("invalid", "ambiguous_id", message);
+    return refuse("invalid", "ambiguous_token", message);
   }
   const { clients, ...revoked } = token;
   return {
