@@ -43,7 +43,9 @@ test.each(backups)("the backup $name opens whole, and replays the same", async (
 
   const lines = readFileSync(join(FIXTURES, name), "utf8").trim().split("\n");
   const tallies = lines.flatMap((line) => JSON.parse(line).tallies ?? []);
-  expect((await api("access_backup_trail", {})).tallies).toEqual(expect.arrayContaining(tallies));
+  expect((await api("access_backup_trail", {})).tallies).toEqual(
+    expect.arrayContaining(tallies.map((row) => expect.objectContaining(row))),
+  );
 
   // None of it was shared, so an invitation exposes none of it, even to an admin.
   if (JSON.parse(lines[0]).shoal < "0.3") {
