@@ -27,7 +27,10 @@ export function importCommands(program: Command): void {
       ]),
     )
     .option("--dry-run", "only count, by source and repo")
-    .option("--include-erased", "bring back conversations and records that were erased")
+    .option(
+      "--include-erased",
+      "bring back conversations and records that were erased, and an export's that you deleted",
+    )
     .addOption(new Option("--type <tag>", "read the files as tables, and tag each row").conflicts("local"))
     .option("--table <name>", "which sheet of a workbook, or which list of a JSON object, holds the rows")
     .option("--header", "a table's first line names its columns")

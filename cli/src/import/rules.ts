@@ -91,7 +91,11 @@ function spellingsOf(place: string): string[] {
 
 /** As `realpath`, but the path may be gone, and a link may lead to a disk that is not mounted. */
 function throughLinks(path: string, hops = 0): string {
-  if (existsSync(path)) return realpathSync.native(path);
+  try {
+    if (existsSync(path)) return realpathSync.native(path);
+  } catch {
+    // /dev/stdin exists, but leads to no path when it is a pipe.
+  }
   if (path === dirname(path)) return path;
   const here = join(throughLinks(dirname(path), hops), basename(path));
   try {
