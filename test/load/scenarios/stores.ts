@@ -10,7 +10,7 @@ import { Prose } from "../harness/prose.ts";
 import { printTable, type Scenario } from "../harness/scenario.ts";
 import { openLoadSession } from "../harness/session.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 const commandSeconds = (shoal: Launched, ...args: string[]) =>
   secondsOf(async () => assert.equal((await owner(shoal).cli(args)).code, 0));
@@ -45,11 +45,16 @@ async function round(mode: Mode, batches: object[][]) {
 }
 
 export default {
-  about: "Import, rebuild, backup, restore and the scrub after an erasure. --size: messages.",
+  about: "Import, rebuild, backup, restore and the scrub after an erasure. A round takes about a minute. --size: messages.",
   async run({ mode, seed, size = 100_000 }) {
     const batches = [...batchesOf(new Prose(seed), 0, size / TURNS)];
     const rounds: Record<string, number>[] = [];
-    while (rounds.length < ROUNDS) rounds.push(await round(mode, batches));
+    while (rounds.length < ROUNDS) {
+      const seconds = await round(mode, batches);
+      rounds.push(seconds);
+      const each = Object.entries(seconds).map(([work, took]) => `${work} ${took.toFixed(1)} s`);
+      console.error(`Round ${rounds.length} of ${ROUNDS}: ${each.join(", ")}`);
+    }
     printTable(
       Object.keys(rounds[0]).map((work) => {
         const rates = rounds.map((seconds) => size / seconds[work]);
