@@ -38,7 +38,7 @@ export function guard(app: FastifyInstance, options: GuardOptions): void {
   const authenticate = authenticator(options);
   const sessions = new ConsoleSessions(options);
   const rateLimit = new RateLimit(options.config.access.callsPerSecond);
-  const streams = new OpenStreams(authenticate);
+  const streams = new OpenStreams(authenticate, options.bus);
   const trail = auditTrail(app, options);
   const originOf = ownOrigin(options.allowedHosts);
 
