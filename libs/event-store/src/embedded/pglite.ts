@@ -97,6 +97,8 @@ function durableFiles(files: NodeFS): NodeFS {
  * call and decides then whether it may ever be optimised, so that call is made here, on an empty text.
  */
 function keepParserUnoptimised(postgres: Emscripten): void {
+  // Up to Node 22, V8 has another optimiser, which does it in 10 MB.
+  if (Number.parseInt(process.versions.node, 10) <= 22) return;
   const text = postgres.stringToNewUTF8("");
   // The flag names the only function that may be optimised. Number 0 is an import, which has no code.
   setFlagsFromString("--wasm-tier-up-filter=0");
