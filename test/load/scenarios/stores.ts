@@ -45,7 +45,8 @@ async function round(mode: Mode, batches: object[][]) {
 }
 
 export default {
-  about: "Import, rebuild, backup, restore and the scrub after an erasure. A round takes about a minute. --size: messages.",
+  about:
+    "Import, rebuild, backup, restore and the scrub after an erasure. A round takes about a minute. --size: messages.",
   async run({ mode, seed, size = 100_000 }) {
     const batches = [...batchesOf(new Prose(seed), 0, size / TURNS)];
     const rounds: Record<string, number>[] = [];
