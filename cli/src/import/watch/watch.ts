@@ -1,4 +1,5 @@
 // The files are the queue: whatever the server lacks is still in them.
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { releaseMemoryAtRest } from "@shoal/config/at-rest";
 import { defaultConfigFile } from "@shoal/config/paths";
@@ -17,6 +18,8 @@ import type { RunJob } from "./jobs.ts";
 
 const TICK_MS = 100;
 const CHECK_PAUSE_MS = 1000;
+/** A server answers from its database, so asking every second would keep it from resting. */
+const ASK_SERVER_MS = 60_000;
 
 /** Follows the files until it is stopped, through any trouble with the server. */
 export async function watch(paths: string[], options: ImportOptions): Promise<never> {
@@ -43,6 +46,8 @@ class Watcher implements Outlet {
   private rules = "";
   private databaseId?: string;
   private checkAt = 0;
+  /** When the server last named its database, and the record that the local server had left by then. */
+  private asked?: { at: number; record?: string };
   private mayStartServer = true;
   private isRemembered = false;
 
@@ -123,7 +128,7 @@ class Watcher implements Outlet {
     this.checkAt = performance.now() + CHECK_PAUSE_MS;
     const [rules, databaseId] = [
       await this.currentRules(),
-      (await this.currentDatabaseId()) ?? this.databaseId,
+      (await this.databaseIdIfDue()) ?? this.databaseId,
     ];
     if (rules !== this.rules || databaseId !== this.databaseId)
       for (const each of this.followers()) each.reset();
@@ -160,6 +165,15 @@ class Watcher implements Outlet {
       }),
     );
     for (const [key, follower] of before) if (!this.remembered.has(key)) follower.close();
+  }
+
+  /** A local server starts anew for a restore, which shows in its record, so then it is asked at once. */
+  private async databaseIdIfDue(): Promise<string | undefined> {
+    const [at, record] = [performance.now(), contentOf(join(this.options.data, "server.json"))];
+    if (this.asked && this.asked.record === record && at < this.asked.at + ASK_SERVER_MS) return undefined;
+    const databaseId = await this.currentDatabaseId();
+    this.asked = databaseId === undefined ? undefined : { at, record };
+    return databaseId;
   }
 
   private async currentDatabaseId(): Promise<string | undefined> {
