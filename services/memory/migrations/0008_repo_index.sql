@@ -1,0 +1,1 @@
+CREATE INDEX "memories_by_repo" ON "memory"."memories" USING spgist ("repo") WHERE repo is not null;
