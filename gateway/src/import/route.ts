@@ -38,8 +38,8 @@ export type UploadImporter = (
 
 /** Takes a file as the body of a request, and tells in server-sent events how its import goes. */
 export function uploadRoute(context: GatewayContext, importUpload: UploadImporter): FastifyPluginAsync {
-  /** By token. */
-  const running = new Map<string, AbortController>();
+  /** Each with the id of its token. */
+  const running = new Map<AbortController, string>();
 
   function admit({ caller, headers }: FastifyRequest): AbortController {
     if (!hasScope(caller, "queries:write")) requireScope(caller, "memory:write");
@@ -47,10 +47,14 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
       throw failure("invalid", "bad_request", "Send the file as the body, with its Content-Length.");
     if (Number(headers["content-length"]) > MAX_UPLOAD_BYTES)
       throw failure("too_large", "too_large", UPLOAD_TOO_LARGE);
-    if (running.has(caller.tokenId) || running.size >= MAX_IMPORTS)
+    // One that was just stopped may take a moment to end, and the token's next need not wait for that.
+    const hasOne = [...running].some(
+      ([{ signal }, tokenId]) => tokenId === caller.tokenId && !signal.aborted,
+    );
+    if (hasOne || running.size >= MAX_IMPORTS)
       throw failure("busy", "busy", "Another import is under way. Try again when it has ended.");
     const job = new AbortController();
-    running.set(caller.tokenId, job);
+    running.set(job, caller.tokenId);
     return job;
   }
 
@@ -59,7 +63,7 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
     app.removeAllContentTypeParsers();
     app.addContentTypeParser("*", (_request, _body, done) => done(null));
     app.addHook("preClose", async () => {
-      for (const job of running.values()) job.abort();
+      for (const job of running.keys()) job.abort();
     });
 
     app.post(UPLOAD_PATH, async (request, reply) => {
@@ -75,6 +79,8 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
       const job = admit(request);
       const { signal } = job;
       reply.raw.on("close", () => job.abort());
+      // The client may have left while its token was checked.
+      if (reply.raw.destroyed) job.abort();
       let scratch: string | undefined;
       let stream: EventStream<ImportProgress> | undefined;
       try {
@@ -93,7 +99,7 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
           },
         );
       } finally {
-        running.delete(caller.tokenId);
+        running.delete(job);
         if (scratch) await rm(scratch, { recursive: true, force: true }).finally(() => stream?.end());
       }
     });
