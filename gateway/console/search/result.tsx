@@ -29,11 +29,17 @@ function hrefOf({ kind, id, place, step, workspace }: Recalled, q: string): stri
   }
 }
 
+/** A record's and a task's text begins with its title, and a record's has a line for each field. */
+function textOf({ kind, title = "", text }: Recalled): string {
+  if (kind !== "record" && kind !== "task") return text;
+  const rest = (text.startsWith(title) ? text.slice(title.length) : text).trim();
+  return kind === "record" ? rest.replace(/\n+/g, " · ") : rest;
+}
+
 export function Result({ row, query }: { row: Recalled; query: string }): VNode {
   const { kind, source, by, repo, answer } = row;
   const title = row.title ?? (kind === "note" ? "Note" : `Session${repo ? ` in ${pathEnd(repo)}` : ""}`);
-  // A record's and a task's text begins with its title.
-  const text = kind === "record" || kind === "task" ? row.text.replace(title, "").trim() : row.text;
+  const text = textOf(row);
   return (
     <li>
       <a class="item" href={hrefOf(row, query)}>
