@@ -5,6 +5,7 @@ import {
   SIGN_IN_PATH,
   SIGN_OUT_PATH,
 } from "@shoal/contracts/console";
+import { failure } from "@shoal/contracts/problem";
 import type { OperationName, OutputOf } from "@shoal/contracts/registry";
 import type { upstreamList } from "@shoal/contracts/upstreams";
 import { createContext } from "preact";
@@ -16,6 +17,8 @@ export type Callable = OperationName | typeof upstreamList.name;
 export interface Me extends OutputOf<"access_whoami"> {
   operations: ReadonlySet<string>;
 }
+
+export const NOT_ALLOWED = failure("forbidden", "insufficient_scope", "This token may not read this.");
 
 export const SignedIn = createContext<Me | undefined>(undefined);
 

@@ -1,18 +1,16 @@
 import type { ServiceName } from "@shoal/contracts/operation";
-import { failure, type Problem } from "@shoal/contracts/problem";
+import type { Problem } from "@shoal/contracts/problem";
 import type { InputOf, OperationName, OutputOf } from "@shoal/contracts/registry";
 import { useEffect, useState } from "preact/hooks";
 import { call, isPassing, problemOf } from "./api.ts";
 import { changes } from "./feed.ts";
 import { pause } from "./pause.ts";
-import { useMay } from "./session.ts";
+import { NOT_ALLOWED, useMay } from "./session.ts";
 
 const MIN_REST_MS = 200;
 const MAX_REST_MS = 5000;
 /** A view rests this many times as long as it took to load, so that it cannot crowd out a busy server's clients. */
 const REST_FACTOR = 4;
-
-const NOT_ALLOWED = failure("forbidden", "insufficient_scope", "This token may not read this.");
 
 export interface Load<Data> {
   data?: Data;

@@ -5,7 +5,7 @@ import { useLocation } from "preact-iso/router";
 import { problemOf } from "../data/api.ts";
 import { type Connection, useFeed } from "../data/feed.ts";
 import { useHistory, usePlace } from "../data/history.ts";
-import { type Callable, type Me, signOut, useMay } from "../data/session.ts";
+import { type Callable, type Me, NOT_ALLOWED, signOut, useMay } from "../data/session.ts";
 import { DropTarget } from "../import/drop.tsx";
 import { ImportView } from "../import/view.tsx";
 import { MemoryView } from "../memory/view.tsx";
@@ -107,6 +107,7 @@ export function Frame({ me }: { me: Me }): VNode {
   const { path } = useLocation();
   const connection = useFeed();
   const may = useMay();
+  const { View, needs } = VIEWS[path as ConsolePage] ?? VIEWS["/"];
   const main = useRef<HTMLElement>(null);
   const place = usePlace();
   // A phone has room for one row of views.
@@ -141,7 +142,7 @@ export function Frame({ me }: { me: Me }): VNode {
             More
           </button>
           {Object.entries(VIEWS)
-            .filter(([, { needs }]) => may(needs))
+            .filter(([, view]) => may(view.needs))
             .map(([page, { label, icon, Count }]) => (
               <a key={page} href={page} aria-current={page === path ? "page" : undefined}>
                 <svg viewBox="0 0 20 20" aria-hidden="true">
@@ -167,7 +168,7 @@ export function Frame({ me }: { me: Me }): VNode {
       </header>
       <main ref={main} tabIndex={-1}>
         {connection === "lost" && <p class="notice warn">The connection to Shoal is lost. Trying again…</p>}
-        <Contained key={place} View={(VIEWS[path as ConsolePage] ?? VIEWS["/"]).View} />
+        {may(needs) ? <Contained key={place} View={View} /> : <Trouble problem={NOT_ALLOWED.problem} />}
       </main>
       {may("memory_import") && <DropTarget />}
     </div>

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { newUser, owner, userWithToken } from "../../support/user.ts";
 import { confirm, follow, press, see, signedIn, stage, texts } from "../stage.ts";
-import { visit } from "../views.ts";
+import { openInPage, visit } from "../views.ts";
 
 const ONE_TOOL_SERVER = `require("readline").createInterface(process.stdin).on("line", (line) => {
   const { id, method, params } = JSON.parse(line);
@@ -98,11 +98,14 @@ export function system() {
     const reader = newUser(stage.server, { space: stage.sample.space, scopes: ["memory:read"] });
     const page = await signedIn(reader, stage.views.conversation);
     await see(page, "How do we fix that?");
-    expect(await page.locator(".page-head button").count()).toBe(0);
-    await texts(page, ".sidebar nav a").toEqual(["Start", "Memory"]);
-    await follow(page, "Start");
-    await texts(page, "main h2").toEqual(["Recently saved"]);
-    await visit(page, "/system");
+    await texts(page, ".page-head button").toEqual(["Handoff"]);
+    await texts(page, ".sidebar nav a").toEqual(["Start", "Search/", "Memory", "Notes", "Repositories"]);
+    const refused: string[] = [];
+    page.on("response", (response) => response.status() === 403 && refused.push(response.url()));
+    await visit(page, "/");
+    await texts(page, "main h2").toEqual(["Latest in memory"]);
+    expect(refused).toEqual([]);
+    await page.evaluate(openInPage, "/system");
     await texts(page, "[role=alert]").toEqual([expect.stringContaining("token that may not")]);
   });
 }
