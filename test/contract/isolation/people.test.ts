@@ -1,6 +1,6 @@
 // Generated from the contracts, as isolation.test.ts is: what holds between spaces holds between the people of one.
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
-import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { ResourceUpdatedNotificationSchema, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { hasScope, type Operation, operations } from "@shoal/contracts";
 import { surfaces } from "@shoal/surfaces";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
@@ -50,6 +50,7 @@ describe.each([
   /** The same people where nothing was stored. */
   const twins: User[] = readers.map((kind) => KINDS[kind](emptySpace));
   let ids: Ids;
+  let listed: Tool[];
 
   const ask = async (user: User, { name }: Operation) =>
     (await user.post(`/api/${name}`, requestsFor(ids)[name] ?? {})).text();
@@ -60,8 +61,20 @@ describe.each([
       ),
     );
 
+  /** Calls a tool with each of its operations, if it has several. */
+  async function useTool(user: User, name: string) {
+    const { properties = {} } = listed.find((tool) => tool.name === name).inputSchema;
+    const given = Object.fromEntries(
+      Object.entries(argumentsFor(ids)).filter(([each]) => each in properties),
+    );
+    const choices = properties.operation?.enum?.map((operation) => ({ operation })) ?? [{}];
+    const results = await Promise.all(choices.map((choice) => user.tool(name, { ...given, ...choice })));
+    return results.map(({ text }) => text).join("\n");
+  }
+
   beforeAll(async () => {
     ids = await fill(author, "plum");
+    listed = (await (await author.mcp()).listTools()).tools;
   });
   afterAll(() => Promise.all([author, ...others, ...twins].map((user) => user.close())));
 
@@ -101,24 +114,9 @@ describe.each([
   test.each(tools.filter(({ annotations }) => annotations.readOnlyHint))(
     "is not shown by the tool $name",
     async ({ name }) => {
-      const { inputSchema } = (await (await author.mcp()).listTools()).tools.find(
-        (tool) => tool.name === name,
-      );
-      const given = Object.entries(argumentsFor(ids)).filter(
-        ([argument]) => argument in (inputSchema.properties ?? {}),
-      );
-      const choices = inputSchema.properties?.operation?.enum?.map((operation) => ({ operation })) ?? [{}];
-      const textsFor = async (user: User) =>
-        JSON.stringify(
-          await Promise.all(
-            choices.map((choice) =>
-              user.tool(name, { ...Object.fromEntries(given), ...choice }).then(({ text }) => text),
-            ),
-          ),
-        );
-      const own = await textsFor(author);
+      const own = await useTool(author, name);
       expect(own.includes(SECRET), `samples.ts needs arguments that find it: ${own}`).toBe(isPrivate(name));
-      for (const other of others) expect(await textsFor(other)).not.toContain(SECRET);
+      for (const other of others) expect(await useTool(other, name)).not.toContain(SECRET);
     },
   );
 
@@ -190,6 +188,11 @@ describe.each([
   });
 
   // Last, since an admin may change what they can name.
+  test("is shown by no tool that may write", async () => {
+    for (const { name } of tools.filter(({ annotations }) => !annotations.readOnlyHint))
+      expect(await useTool(others[1], name), name).not.toContain(SECRET);
+  });
+
   test("is shown by no write of an admin's, nor by a read after it", async () => {
     for (const write of writes) expect(await ask(others[1], write), write.name).not.toContain(SECRET);
     for (const read of reads) expect(await ask(others[1], read), read.name).not.toContain(SECRET);
