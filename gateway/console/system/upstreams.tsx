@@ -70,6 +70,11 @@ function Upstream({ server }: { server: UpstreamStatus }): VNode {
           {lastError.stderr && <pre>{lastError.stderr}</pre>}
         </div>
       )}
+      {server.warnings.map((warning) => (
+        <p key={warning} class="notice warn">
+          {warning}
+        </p>
+      ))}
       {withheld.map((tool) => (
         <p key={tool.name} class="notice warn">
           {tool.name} is withheld: {tool.reason}

@@ -84,7 +84,11 @@ export function system() {
     const page = await signedIn(owner(stage.server), "/system?tab=servers");
     for (const description of ["Reads the tide", "Reads your mail"]) {
       const config = JSON.parse(original);
-      config.mcpServers.tides = { command: process.execPath, args: ["-e", ONE_TOOL_SERVER, description] };
+      config.mcpServers.tides = {
+        command: process.execPath,
+        args: ["-e", ONE_TOOL_SERVER, description],
+        disabledTools: ["raed"],
+      };
       await writeFile(stage.server.configFile, JSON.stringify(config));
       await expect
         .poll(async () => (await owner(stage.server).post("/api/upstream_list", {})).text())
@@ -92,6 +96,7 @@ export function system() {
     }
     await page.reload();
     await texts(page, ".notice :is(del, ins)").toEqual(["Reads the tide", "Reads your mail"]);
+    await see(page, /raed/);
   });
 
   test("a token with few scopes is told what it lacks, and is offered nothing that it cannot do", async () => {
