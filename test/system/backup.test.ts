@@ -6,6 +6,7 @@ import { connectPostgres } from "@shoal/event-store";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { restoreBackup } from "../../cli/src/backup/restore.ts";
 import { type Launched, launch } from "../support/launch.ts";
+import { oauthClient, statusOnMcp } from "../support/oauth.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { filesHolding } from "../support/traces.ts";
 import { newUser, owner, type User, userWithToken } from "../support/user.ts";
@@ -17,6 +18,8 @@ let source: Launched;
 let target: Launched;
 let teammate: User;
 let clientToken: string;
+let hosted: Awaited<ReturnType<typeof oauthClient>>;
+let refreshToken: string;
 
 const logsOf = (user: User) =>
   Promise.all(SERVICES.map((service) => user.api(`${service}_events`, { limit: 5000 })));
@@ -46,6 +49,9 @@ beforeAll(async () => {
   await api("record_save", { name: "Mend the net", tags: ["task"], fields: { Effort: 3 } });
   clientToken = (await cli(["token", "create", "laptop"])).stdout.trim();
   await connectCodex(source);
+  await api("access_oauth_switch", { enabled: true });
+  hosted = await oauthClient(source.url);
+  refreshToken = (await hosted.signIn(newUser(source))).refresh_token;
   teammate = newUser(source);
   await teammate.api("memory_remember", { text: "Another space keeps its own notes." });
 });
@@ -102,6 +108,10 @@ test("a restore that was cut off blocks writes, and finishes when it is run agai
     stdout: expect.stringContaining("A restore has not finished"),
   });
   expect((await fetch(`${target.url}/readyz`)).status).toBe(200);
+  // At `invalid_grant` a client would drop its token.
+  expect(await hosted.refresh(refreshToken, {}, target.url)).toMatchObject({
+    error: "temporarily_unavailable",
+  });
   expect(await cli(["backup", `${file}.half`])).toMatchObject({ code: 1 });
 
   expect(await cli(["restore", file])).toMatchObject({ code: 0 });
@@ -126,6 +136,12 @@ test("the old tokens find the old data, and the server is now a used one", async
     code: 1,
     stderr: expect.stringContaining("already holds"),
   });
+});
+
+test("an OAuth client stays signed in, though it refreshed after the backup and the secret is another", async () => {
+  const ahead = await hosted.refresh(refreshToken);
+  const moved = await hosted.refresh(ahead.refresh_token, {}, target.url);
+  expect(await statusOnMcp(target.url, moved.access_token)).toBe(200);
 });
 
 test("a client that is connected again after the move keeps its token", async () => {

@@ -26,7 +26,7 @@ const ACCESS_LIFE_MS = HOUR_MS;
 const REFRESHES_PER_SECOND = 5;
 
 /** What a request proved that it holds. The library passes it along as the "user". */
-interface Holding {
+interface Proof {
   grant: StoredGrant;
   /** Absent for a code. */
   refresh?: RefreshClaims;
@@ -47,20 +47,21 @@ export class TokenEndpoint {
 
   async exchange({ headers, method, body }: FastifyRequest): Promise<object> {
     const form = readParameters(typeof body === "string" ? body : "");
-    // `commonScopes` reads the scope. Clients repeat the one that they first asked for, though the user gave less.
-    const { scope: _, ...checked } = form;
-    const server = new OAuth2Server({
-      model: this.modelFor(form) as Model,
-      requirePKCE: true,
-      // `authenticateClient` wants a secret from those clients that have one.
-      requireClientAuthentication: Object.fromEntries(GRANT_TYPES.map((type) => [type, false])),
-    });
-    const response = new OAuth2Server.Response();
     if (!GRANT_TYPES.includes(form.grant_type ?? ""))
       throw oauthError(
         "unsupported_grant_type",
         `Send a form whose grant_type is ${GRANT_TYPES.join(" or ")}.`,
       );
+    // Clients repeat the scope that they first asked for, though the user gave less. The library would refuse that,
+    // so it does not see the scope, and `issue` narrows it to the grant's.
+    const { scope: _, ...checked } = form;
+    const server = new OAuth2Server({
+      model: this.modelFor(form) as Model,
+      requirePKCE: true,
+      // Most clients have no secret. `authenticateClient` checks those that do.
+      requireClientAuthentication: Object.fromEntries(GRANT_TYPES.map((type) => [type, false])),
+    });
+    const response = new OAuth2Server.Response();
     await server.token(new OAuth2Server.Request({ headers, method, query: {}, body: checked }), response);
     return response.body;
   }
@@ -83,7 +84,7 @@ export class TokenEndpoint {
   }
 
   private modelFor(form: Record<string, string>): Partial<Model> {
-    const described = (user: Holding) => ({ user, client: clientWith(user.grant.clientId) });
+    const asUser = (user: Proof) => ({ user, client: clientWith(user.grant.clientId) });
     return {
       getClient: async (id, secret) => authenticateClient(id, secret) && clientWith(id),
       getAuthorizationCode: async (authorizationCode) => {
@@ -94,7 +95,7 @@ export class TokenEndpoint {
         const redirectUri = form.redirect_uri ? grant.redirectUri : "";
         const challenge = { codeChallenge, codeChallengeMethod: "S256" };
         return {
-          ...described({ grant }),
+          ...asUser({ grant }),
           ...challenge,
           authorizationCode,
           redirectUri,
@@ -102,24 +103,24 @@ export class TokenEndpoint {
         };
       },
       getRefreshToken: async (refreshToken) => {
-        const held = await this.findRefresh(refreshToken);
+        const proof = await this.findRefresh(refreshToken);
         return (
-          held && { ...described(held), refreshToken, refreshTokenExpiresAt: new Date(held.grant.endsAt) }
+          proof && { ...asUser(proof), refreshToken, refreshTokenExpiresAt: new Date(proof.grant.endsAt) }
         );
       },
-      // Using up the old secret and issuing the new one is a single commit, in `issue`.
+      // These do nothing, since `issue` uses up the old secret and makes the new one in a single commit.
       revokeAuthorizationCode: async () => true,
       revokeToken: async () => true,
-      saveToken: (_drawn, client, held) => this.issue(held as Holding, client, form),
+      saveToken: (_drawn, client, proof) => this.issue(proof as Proof, client, form),
     };
   }
 
   private async issue(
-    held: Holding,
+    proof: Proof,
     client: Client,
     { resource, scope }: Partial<Record<string, string>>,
   ): Promise<Token> {
-    const { grant, refresh } = held;
+    const { grant, refresh } = proof;
     const { space, id } = grant;
     if (resource !== undefined && !namesResource(resource, grant.resource))
       throw oauthError("invalid_target", `This grant is for the resource ${grant.resource}.`);
@@ -142,11 +143,11 @@ export class TokenEndpoint {
       refreshToken: writeRefreshToken({ family, generation }, grant.salt),
       scope: scopes,
       client,
-      user: held,
+      user: proof,
     };
   }
 
-  private async findRefresh(token: string): Promise<Holding | undefined> {
+  private async findRefresh(token: string): Promise<Proof | undefined> {
     const refresh = readRefreshToken(token);
     const grant = refresh && (await this.find("familyHash", refresh.family));
     return grant && sameSecret(token, writeRefreshToken(refresh, grant.salt))

@@ -9,7 +9,7 @@ import { CODE_LIFE_MS, IDLE_LIFE_MS } from "./decide.ts";
 import { oauthHandlers, revokeLapsedGrants } from "./handlers.ts";
 import { oauthProjection } from "./projection.ts";
 
-test("unused grants are revoked in time, and a replay gives the same rows at each stage", async () => {
+test("unused grants are revoked in time, an expired one is not listed, and a replay gives the same rows at each stage", async () => {
   const { database, dispose } = await engines.PGlite();
   onTestFinished(() => database.close().then(dispose));
   let [now, generation] = [0, 1];
@@ -23,13 +23,11 @@ test("unused grants are revoked in time, and a replay gives the same rows at eac
   const handlers = oauthHandlers({ store, config: { access: {} } });
   const call = { space: OWNER.space, caller: OWNER, actor: "tester", traceId: "trace" };
 
-  for (const id of ["unredeemed", "idle", "busy"]) {
+  for (const id of ["unredeemed", "idle", "busy", "expired"]) {
+    const consenter = id === "expired" ? { ...OWNER, expiresAt: 1 } : OWNER;
     const client = { clientId: id, clientName: id, redirectUri: "https://chat.example/", resource: "" };
     const consent = { ...client, codeHash: id, codeChallenge: "", salt: "" };
-    await handlers.access_grant_create(
-      { id, name: id, scopes: ["memory:read"], consent, consenter: OWNER },
-      call,
-    );
+    await handlers.access_grant_create({ id, name: id, scopes: ["memory:read"], consent, consenter }, call);
     if (id !== "unredeemed") await handlers.access_grant_redeem({ id, familyHash: id }, call);
   }
   async function leftAt(time: number) {

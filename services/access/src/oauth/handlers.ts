@@ -3,6 +3,7 @@ import { hasScope, OWNER, personOf, type Recorded, SYSTEM_TOKEN_ID } from "@shoa
 import { grantKey, type oauthDeclarations } from "@shoal/contracts/access/oauth";
 import { destinationOf } from "@shoal/contracts/oauth";
 import { isoTime } from "@shoal/contracts/time";
+import { unfinishedRestore } from "@shoal/event-store";
 import type { HandlersOf } from "@shoal/service";
 import { lastCalls } from "../audit/queries.ts";
 import type { Context } from "../context.ts";
@@ -20,7 +21,7 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
     async access_grant_list(input, call) {
       const { space } = inSpace(call, input.space);
       const person = hasScope(call.caller, "admin") ? undefined : personOf(call.caller);
-      const rows = await listGrants(store.db, space, person);
+      const rows = await listGrants(store.db, space, Date.now(), person);
       const ids = rows.map(({ token }) => token.id);
       const lastCallOf = await lastCalls(store.db, space, ids);
       const grants = rows.map(({ grant, token }) => ({
@@ -52,7 +53,12 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
       return store.execute(createGrant, { token, consent }, { ...inSpace(call), actor: consenter.tokenId });
     },
 
-    access_grant_find: async ({ by, hash }) => ({ grant: await findGrant(store.db, by, hash) }),
+    async access_grant_find({ by, hash }) {
+      // The grant may be yet to come, and a client that is told that it is unknown drops its refresh token.
+      if ((await store.restore.state(store.db)).unfinished) throw unfinishedRestore();
+      return { grant: await findGrant(store.db, by, hash) };
+    },
+
     access_grant_redeem: (input, call) => store.execute(redeemGrant, input, call),
     access_grant_refresh: (input, call) => store.execute(refreshGrant, input, call),
   };

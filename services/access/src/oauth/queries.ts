@@ -1,7 +1,7 @@
 import { OWNER } from "@shoal/contracts";
 import type { StoredGrant } from "@shoal/contracts/access/oauth";
 import type { Db } from "@shoal/event-store";
-import { and, eq, lte, or, type SQL } from "drizzle-orm";
+import { and, eq, gt, isNull, lte, or, type SQL } from "drizzle-orm";
 import type { NamedToken } from "../tokens/decide.ts";
 import { heldBy } from "../tokens/queries.ts";
 import { tokens } from "../tokens/tables.ts";
@@ -28,9 +28,13 @@ export async function rotationOf(db: Db, space: string, id: string): Promise<Rot
   return rotation;
 }
 
-/** Everyone's, unless a person is named. */
-export function listGrants(db: Db, space: string, person?: string): Promise<Row[]> {
-  return withTokens(db, and(eq(grants.space, space), person === undefined ? undefined : heldBy(person)));
+/** Those that have not expired. Everyone's, unless a person is named. */
+export function listGrants(db: Db, space: string, now: number, person?: string): Promise<Row[]> {
+  const isLive = or(isNull(tokens.expiresAt), gt(tokens.expiresAt, now));
+  return withTokens(
+    db,
+    and(eq(grants.space, space), isLive, person === undefined ? undefined : heldBy(person)),
+  );
 }
 
 export async function grantsAllowedBy(db: Db, space: string, tokenId: string): Promise<NamedToken[]> {
