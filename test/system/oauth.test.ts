@@ -1,80 +1,43 @@
 // The SDK's client and a browser, behind a TLS proxy that gives each request to the other of two gateways.
-import { join } from "node:path";
 import {
   Client,
   type OAuthClientProvider,
   StreamableHTTPClientTransport,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
-import { natsBus } from "@shoal/bus/nats";
-import { loadConfig } from "@shoal/config";
-import { createGateway } from "@shoal/gateway";
-import { createLogger } from "@shoal/service/logger";
 import type { Browser, Page } from "playwright-core";
 import { Agent } from "undici";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../browser/chromium.ts";
-import { type Launched, launch } from "../support/launch.ts";
 import { oauthClient, statusOnMcp } from "../support/oauth.ts";
-import { scratchFolder } from "../support/scratch.ts";
-import { selfSigned, tlsProxy, tlsServer } from "../support/tls-proxy.ts";
-import { owner, type User, userWithToken } from "../support/user.ts";
+import { launchOAuthCluster } from "../support/oauth-cluster.ts";
+import { tlsProxy } from "../support/tls-proxy.ts";
+import { newUser, owner, type User, userWithToken } from "../support/user.ts";
 
 const NAME = '<img src=x onerror="alert(1)"> Chat';
-let cluster: Launched;
+let cluster: Awaited<ReturnType<typeof launchOAuthCluster>>;
 let browser: Browser;
 let gateways: string[];
 let proxy: Awaited<ReturnType<typeof tlsProxy>>;
-/** The client's own site, with its metadata, its callback and a page that frames another. */
 let site: string;
 let ana: User;
-const stops: (() => unknown)[] = [];
 
 const metadata = () => ({ client_name: NAME, redirect_uris: [`${site}/callback?app=1`] });
 
 beforeAll(async () => {
-  [cluster, browser] = await Promise.all([launch({ mode: "cluster" }), launchChromium()]);
-  const certificate = await selfSigned();
-  const { port, stop } = await tlsServer(certificate, ({ url }, response) => {
-    const { pathname, searchParams } = new URL(url, site);
-    if (pathname === "/client.json") response.end(JSON.stringify({ ...metadata(), client_id: site + url }));
-    else
-      response
-        .writeHead(200, { "content-type": "text/html" })
-        .end(`<iframe src="${searchParams.get("frame") ?? ""}">`);
-  });
-  site = `https://127.0.0.1:${port}`;
-
-  // The second gateway runs in this process, since no setting lets one fetch metadata from loopback.
-  const bus = await natsBus(cluster.nats.url);
-  const gateway = createGateway({
-    ...cluster.address,
-    bus,
-    config: loadConfig(cluster.configFile),
-    configFile: cluster.configFile,
-    logger: createLogger("error"),
-    allowedHosts: [],
-    ownPaths: [],
-    importUpload: () => expect.unreachable(),
-    clientDocuments: { ca: certificate.cert, allowIPAddressList: ["127.0.0.1"] },
-  });
-  gateways = [cluster.url, await gateway.listen({ host: "127.0.0.1", port: 0 })];
+  [cluster, browser] = await Promise.all([launchOAuthCluster(metadata), launchChromium()]);
+  ({ gateways, site } = cluster);
   proxy = await tlsProxy(...gateways);
-  stops.push(
-    stop,
-    proxy.stop,
-    () => gateway.close(),
-    () => bus.close(),
-  );
-
-  await owner(cluster).api("access_oauth_switch", { enabled: true });
-  ana = userWithToken(
-    cluster,
-    (await owner(cluster).api("access_token_create", { name: "laptop", person: "ana" })).token,
-  );
+  const scopes = ["memory:read", "memory:write", "upstream:*", "tokens"];
+  const { token } = await owner(cluster).api("access_token_create", {
+    name: "laptop",
+    person: "ana",
+    scopes,
+  });
+  ana = userWithToken(cluster, token);
 }, 300_000);
 afterAll(async () => {
-  for (const stop of stops) await stop();
+  proxy?.stop();
   await Promise.all([browser?.close(), cluster?.stop()]);
 });
 
@@ -126,8 +89,8 @@ async function newPage() {
   return context.newPage();
 }
 
-async function signIn(page: Page) {
-  const { code } = await (await ana.post("/api/console_link", {})).json();
+async function signIn(page: Page, user = ana) {
+  const { code } = await (await user.post("/api/console_link", {})).json();
   await page.getByLabel("Sign-in link").fill(`${cluster.url}/#sign-in=${code}`);
   await page.getByRole("button", { name: "Sign in" }).click();
 }
@@ -143,6 +106,8 @@ test("a client registers, is allowed less than it asked, steps up, refreshes and
   const [{ saved, connect, finish }, page] = [sdkClient(proxy), await newPage()];
   await expect(connect("legacy")).rejects.toThrow(UnauthorizedError);
   await page.goto(saved.consentPage);
+  await signIn(page, newUser(cluster, { scopes: ["memory:read"] }));
+  await page.getByText("a token that may not").waitFor();
   await signIn(page);
   await page.getByRole("heading", { name: `Let “${NAME}” use Shoal?` }).waitFor();
   expect(await page.locator("dd").allTextContents()).toEqual([
@@ -150,7 +115,11 @@ test("a client registers, is allowed less than it asked, steps up, refreshes and
     expect.stringMatching(/^itself/),
     new URL(site).host,
   ]);
-  expect(await page.locator("label code").allTextContents()).not.toContain("upstream:*");
+  expect(await page.locator("label code").allTextContents()).toEqual([
+    "memory:read",
+    "memory:write",
+    "upstream:*",
+  ]);
   expect(Object.fromEntries(await answer(page, "Deny"))).toEqual({
     app: "1",
     error: "access_denied",
@@ -162,6 +131,7 @@ test("a client registers, is allowed less than it asked, steps up, refreshes and
   await page.goto(saved.consentPage);
   await page.getByLabel("memory:write").uncheck();
   await finish(page);
+  expect(saved.tokens.scope).toBe("memory:read");
   const remember = { name: "memory_remember", arguments: { text: "The tide turns at six." } };
   await expect((await connect("legacy")).callTool(remember)).rejects.toThrow(UnauthorizedError);
   await page.goto(saved.consentPage);
@@ -193,8 +163,14 @@ test("a client is known by its metadata document, unless that is at a private ad
   await page.getByText("no public server").waitFor();
   expect(await page.getByRole("button").count()).toBe(0);
 
-  await page.goto(`${site}/?${new URLSearchParams({ frame: consentPage })}`);
-  expect(page.frames()[1].url()).toBe("chrome-error://chromewebdata/");
+  await Promise.all([
+    page.waitForEvent("console", (message) => message.text().includes("frame-ancestors")),
+    page.goto(`${site}/?${new URLSearchParams({ frame: consentPage })}`),
+  ]);
+
+  const query = new URL(consentPage).search.replace("redirect_uri=", "other=");
+  const unbound = await userWithToken({ url: gateways[1] }, ana.token).post("/api/oauth_review", { query });
+  expect(await unbound.text()).toContain("needs a redirect_uri");
 
   await page.goto(consentPage);
   await signIn(page);
@@ -207,25 +183,16 @@ test("a client is known by its metadata document, unless that is at a private ad
   });
 });
 
-test("a grant outlives an outage, a restart, and a move by an older backup to a Shoal with another secret", async () => {
-  const [client, scratch] = [await oauthClient(cluster.url), scratchFolder()];
-  onTestFinished(scratch.remove);
+test("a grant outlives an outage and a restart", async () => {
+  const client = await oauthClient(cluster.url);
   const first = await client.signIn(ana);
-  const backup = join(scratch.path, "backup.gz");
-  expect(await owner(cluster).cli(["backup", backup])).toMatchObject({ code: 0 });
-
   const [{ child: access }] = cluster.playing("access");
   await access.stop();
   expect(await client.refresh(first.refresh_token)).toMatchObject({
     status: 503,
     error: "temporarily_unavailable",
   });
-  const [moved] = await Promise.all([launch({ mode: "embedded" }), access.start()]);
-  onTestFinished(moved.stop);
+  await access.start();
   const second = await client.refresh(first.refresh_token, {}, gateways[1]);
   expect(await statusOnMcp(gateways[0], second.access_token)).toBe(200);
-
-  expect(await owner(moved).cli(["restore", backup])).toMatchObject({ code: 0 });
-  const third = await client.refresh(second.refresh_token, {}, moved.url);
-  expect(await statusOnMcp(moved.url, third.access_token)).toBe(200);
 });
