@@ -224,6 +224,11 @@ describe("the tracker", () => {
     await human.api("swarm_complete_task", { task_id: await post("done", { labels, priority: 5 }) });
     expect(await titles({ labels })).toEqual(["high", "low", "done"]);
     expect(await titles({ labels, status: "done" })).toEqual(["done"]);
+    await human.api("swarm_edit_task", { task_id: low, depends_on: [await post("first", { priority: -9 })] });
+    expect(await titles({ labels, ready: true })).toEqual(["high"]);
+    await human.api("swarm_complete_task", {
+      task_id: (await human.api("swarm_list_tasks", { task_id: low })).tasks[0].depends_on[0],
+    });
     expect(await titles({ labels: ["bug", "ui"] })).toEqual(["high"]);
     await human.api("swarm_edit_task", { task_id: low, priority: 3, repo: REPO });
     expect((await ann.tasks("claim", { labels, repo: REPO })).json.title).toBe("low");

@@ -2,7 +2,7 @@
 // Each subquery below is about the row named `tasks`. `offset 0` keeps a lookup by key from being planned as a join.
 import type { Db } from "@shoal/event-store";
 import { type SQL, sql } from "drizzle-orm";
-import { dependents, tasks } from "./tables.ts";
+import { dependents, labelled, tasks } from "./tables.ts";
 
 const MAX_BLOCKERS = 100;
 
@@ -52,9 +52,10 @@ export function refreshBlocked(space: string, { relinked, toggled, parents }: Gr
     union
     select waiting.task from unnest(${listed(toggled)}) changed, lateral (
       select task from ${dependents} where space = ${space} and dependency = changed offset 0) waiting`;
-  return sql`update ${tasks} as tasks set blocked = not blocked
+  return sql`with flipped as (update ${tasks} as tasks set blocked = not blocked
     where space = ${space} and id = any(array(${withDescendants(space, roots)}) || ${listed(parents)})
-      and blocked <> (deferred or exists(${BLOCKERS}))`;
+      and blocked <> (deferred or exists(${BLOCKERS})) returning id)
+    update ${labelled} set blocked = not blocked where space = ${space} and task = any(array(select id from flipped))`;
 }
 
 export async function subtreeOf(db: Db, space: string, id: string): Promise<string[]> {

@@ -11,7 +11,7 @@ const taskRows = new FoldedTable(tasks, evolve);
 
 export const taskProjection: Projection<SwarmEvent> = {
   name: "tasks",
-  version: 4,
+  version: 5,
   tables: [tasks, dependents, labelled],
   async apply(tx, space, events) {
     const own = events.filter((event) => event.type === "Erased" || isTaskEvent(event));
@@ -41,8 +41,17 @@ function linksOf(task: Task | undefined): unknown {
 
 function labelsOf(task: Task | undefined): Omit<typeof labelled.$inferInsert, "space">[] {
   if (!task) return [];
-  const { id, finished, priority, position } = task;
-  return task.labels.map((label) => ({ task: id, label, finished, priority, position }));
+  const { id, finished, priority, position, blocked, gate, assigneeKey } = task;
+  return task.labels.map((label) => ({
+    task: id,
+    label,
+    finished,
+    priority,
+    position,
+    blocked,
+    gate,
+    assigneeKey,
+  }));
 }
 
 function storeLabels(tx: Tx, space: string, changes: readonly RowChange<Task>[]): void {

@@ -29,12 +29,11 @@ export interface BoardFilter extends Selection {
 }
 
 const RANK = sql`priority desc, position`;
-const UNRANKED_COLUMNS = sql.raw(
-  Object.values(getTableColumns(tasks))
-    .map(({ name }) => name)
-    .filter((name) => !["finished", "priority", "position"].includes(name))
-    .join(", "),
-);
+/** The columns that `labelled` has too. */
+const REPEATED = ["finished", "priority", "position", "blocked", "gate", "assignee_key"];
+const OTHER_COLUMNS = Object.values(getTableColumns(tasks))
+  .map(({ name }) => name)
+  .filter((name) => !REPEATED.includes(name));
 const MAX_READY = 20;
 const MAX_RESULTS = 20;
 
@@ -58,8 +57,8 @@ function page(condition: SQL | undefined, order: SQL, limit: number, from: SQL =
 function withLabel(space: string, [label]: readonly string[] = []): SQL | undefined {
   if (label === undefined) return undefined;
   return sql`(
-    select finished, priority, position, task.* from ${labelled} l,
-      lateral (select ${UNRANKED_COLUMNS} from ${tasks} t where t.space = l.space and t.id = l.task offset 0) task
+    select ${sql.raw(REPEATED.join(", "))}, task.* from ${labelled} l,
+      lateral (select ${sql.raw(OTHER_COLUMNS.join(", "))} from ${tasks} t where t.space = l.space and t.id = l.task offset 0) task
     where l.space = ${space} and label = ${label}) tasks`;
 }
 

@@ -111,7 +111,7 @@ export const dependents = schema.table(
   (table) => [primaryKey({ columns: [table.space, table.dependency, table.task] })],
 );
 
-/** `tasks.labels` the other way round, with each label's tasks in the order of the board. */
+/** `tasks.labels` the other way round. It repeats the columns that rank a task and say who can claim it. */
 export const labelled = schema.table(
   "labelled",
   {
@@ -121,15 +121,22 @@ export const labelled = schema.table(
     finished: boolean("finished").notNull(),
     priority: integer("priority").notNull(),
     position: wholeNumber("position").notNull(),
+    blocked: boolean("blocked").notNull().default(false),
+    gate: text("gate"),
+    assigneeKey: text("assignee_key").notNull().default(""),
   },
-  (table) => [
-    primaryKey({ columns: [table.space, table.task, table.label] }),
-    index("labelled_in_order").on(
-      table.space,
-      table.label,
-      table.finished,
-      table.priority.desc().nullsFirst(),
-      table.position,
-    ),
-  ],
+  (table) => {
+    const { space, label } = table;
+    const rank = () => [table.priority.desc().nullsFirst(), table.position] as const;
+    return [
+      primaryKey({ columns: [space, table.task, label] }),
+      index("labelled_in_order").on(space, label, table.finished, ...rank()),
+      index("labelled_claimable")
+        .on(space, label, ...rank())
+        .where(CLAIMABLE),
+      index("labelled_claimable_by_assignee")
+        .on(space, label, table.assigneeKey, ...rank())
+        .where(CLAIMABLE),
+    ];
+  },
 );
