@@ -64,11 +64,13 @@ describe.each([
   /** Calls a tool with each of its operations, if it has several. */
   async function useTool(user: User, name: string) {
     const { properties = {} } = listed.find((tool) => tool.name === name).inputSchema;
-    const given = Object.fromEntries(
-      Object.entries(argumentsFor(ids)).filter(([each]) => each in properties),
-    );
-    const choices = properties.operation?.enum?.map((operation) => ({ operation })) ?? [{}];
-    const results = await Promise.all(choices.map((choice) => user.tool(name, { ...given, ...choice })));
+    const given = Object.entries(argumentsFor(ids)).filter(([each]) => each in properties);
+    // An operation refuses the arguments of the others, so it is tried with none and with each alone.
+    const requests = properties.operation?.enum?.flatMap((operation) => [
+      { operation },
+      ...given.map(([argument, value]) => ({ operation, [argument]: value })),
+    ]) ?? [Object.fromEntries(given)];
+    const results = await Promise.all(requests.map((request) => user.tool(name, request)));
     return results.map(({ text }) => text).join("\n");
   }
 
@@ -189,6 +191,7 @@ describe.each([
 
   // Last, since an admin may change what they can name.
   test("is shown by no tool that may write", async () => {
+    expect(await useTool(author, "think_sessions"), "its author finds it").toContain(SECRET);
     for (const { name } of tools.filter(({ annotations }) => !annotations.readOnlyHint))
       expect(await useTool(others[1], name), name).not.toContain(SECRET);
   });
