@@ -33,12 +33,13 @@ async function time(
   return { ...figures, chars };
 }
 
-async function timeOperation(shoal: Launched, session: LoadSession, name: string, each: Case) {
+async function timeOperation(shoal: Launched, [session, stateless]: LoadSession[], name: string, each: Case) {
   const http = async (input: object) => JSON.stringify(await session.api(name, input));
   if (each.once || each.send) return { "HTTP p50 ms": (await time(each, 1, 1, each.send ?? http)).p50Ms };
   const [tool, argsOf, toolExpects] =
     each.tool ?? (toolNames.has(name) ? [name, (input: object) => input] : []);
-  const mcp = tool && ((input: object) => session.tool(tool, argsOf(input)));
+  const toolOn = (client: LoadSession) => tool && ((input: object) => client.tool(tool, argsOf(input)));
+  const [mcp, statelessMcp] = [toolOn(session), toolOn(stateless)];
   const cli = async (input: object) =>
     JSON.stringify(JSON.parse((await owner(shoal).cli(["call", name, JSON.stringify(input)])).stdout));
 
@@ -48,6 +49,7 @@ async function timeOperation(shoal: Launched, session: LoadSession, name: string
   return {
     "HTTP p50 ms": overHttp.p50Ms,
     "MCP p50 ms": overMcp?.p50Ms,
+    "stateless p50 ms": statelessMcp && (await time(each, 1, 15, statelessMcp, toolExpects)).p50Ms,
     "CLI ms": (await time(each, 1, 1, cli)).p50Ms,
     "calls/s, 32 callers": crowd.perSecond,
     "p99 ms, 32 callers": crowd.p99Ms,
@@ -62,6 +64,7 @@ async function timeAll(mode: Mode, seed: number, size: number, only?: string) {
     config: { providers: { scripted: model.provider }, swarm: { maxMyses: 100 } },
   });
   const session = await openLoadSession(shoal.url, shoal.ownerToken);
+  const stateless = await openLoadSession(shoal.url, shoal.ownerToken, "/mcp", "stateless");
   const cases = casesFor(session, await fillDataSet(session, seed, size));
   const missing = [...operations.values()].filter(
     ({ name, scope }) => scope !== "internal" && !(name in cases),
@@ -81,7 +84,7 @@ async function timeAll(mode: Mode, seed: number, size: number, only?: string) {
       process.exitCode = 1;
       return {};
     };
-    rows.set(name, await timeOperation(shoal, session, name, each).catch(failed));
+    rows.set(name, await timeOperation(shoal, [session, stateless], name, each).catch(failed));
   }
   const megabytes = shoal.processes.reduce((sum, { child }) => sum + residentMegabytes(child.pid), 0);
   await Promise.all([shoal.stop(), model.stop()]);
@@ -90,7 +93,7 @@ async function timeAll(mode: Mode, seed: number, size: number, only?: string) {
 
 export default {
   about:
-    "Every operation through HTTP, MCP and the CLI, on a data set and on one ten times larger. An argument picks operations by a pattern.",
+    "Every operation through HTTP, MCP in both eras and the CLI, on a data set and on one ten times larger. An argument picks operations by a pattern.",
   async run({ mode, seed, size = 10_000, args: [only] }) {
     const usual = await timeAll(mode, seed, size, only);
     const large = await timeAll(mode, seed, 10 * size, only);
