@@ -36,7 +36,7 @@ function following(files: Record<string, string>, options = {}, paths = ["."]) {
   };
   const finds = (where: string, expected: string[]) =>
     expect.poll(() => ids(where), { timeout: 20_000 }).toEqual(expected);
-  return { user, root, link, follower, finds };
+  return { user, root, link, outlet, follower, finds };
 }
 
 test("a followed vault sends only what an edit touches, and keeps up with renames and an outage", async () => {
@@ -85,6 +85,17 @@ test("a note that is renamed and edited keeps its history, and its referrers fol
 
   writeFiles(root, { "C.md": "N:: 2", "D.md": "N:: 2" });
   await finds("where N = 2", ["C.md", "D.md", "Z.md"]);
+}, 60_000);
+
+test("a note that comes and goes while its vault is first read does not stay", async () => {
+  const { root, outlet, finds } = following({ "A.md": "a" });
+  vi.spyOn(outlet, "run").mockImplementationOnce(async (name, job) => {
+    writeFiles(root, { "Untitled.md": "b" });
+    const outcome = await outlet.run(name, job);
+    renameSync(join(root, "Untitled.md"), join(root, "B.md"));
+    return outcome;
+  });
+  await finds("", ["A.md", "B.md"]);
 }, 60_000);
 
 test("a mount point whose drive is away deletes nothing, and a folder that was emptied does", async () => {

@@ -63,14 +63,20 @@ export class Follower {
 
   /** Imports what has changed. If it throws, a later look takes up the same files. */
   async look(): Promise<void> {
-    const before = process.cpuUsage();
-    const polls = performance.now() >= this.#pollAt;
+    const [start, before] = [performance.now(), process.cpuUsage()];
+    const polls = start >= this.#pollAt;
+    let wastedMs = 0;
     try {
       for (const [root, vault] of this.#vaults) if (vault.isDue) await this.importChanges(root, vault.take());
       if (polls) await this.poll();
+    } catch (error) {
+      // The next look repeats this one's import, whose work lies in another process.
+      wastedMs = performance.now() - start;
+      throw error;
     } finally {
       const { user, system } = process.cpuUsage(before);
-      const rest = Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, ((user + system) / 1000) * REST_FACTOR));
+      const workMs = Math.max(wastedMs, (user + system) / 1000);
+      const rest = Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, workMs * REST_FACTOR));
       if (polls) this.#pollAt = performance.now() + rest;
     }
   }
@@ -124,7 +130,8 @@ export class Follower {
     const [roots, others] = [surveys.map(({ root }) => root), [...this.#vaults.keys()]];
     const outcome = await this.settle(this.outlet.run("whole", { ...assignment, roots, others }), others);
     this.followsRecords ||= outcome.holdsNotes;
-    for (const { root, versions } of surveys.filter(({ root }) => outcome.vaults.includes(root))) {
+    for (const [root, versions] of outcome.vaults) {
+      this.release(root);
       this.#versions.delete(root);
       this.#vaults.set(root, new FolderChanges(root, versions, this.outlet.warn));
     }

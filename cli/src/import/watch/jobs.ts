@@ -1,7 +1,6 @@
 // The watcher's imports. They run in a process of their own, which ends when there is nothing to do: a process that
 // has loaded the readers, or has held a large import, never gives that memory back.
 import { hash } from "node:crypto";
-import { statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import type { Client } from "@shoal/contracts/client";
 import { type Fault, type Listing, list } from "@shoal/importers/files/walk";
@@ -18,6 +17,7 @@ import { listNamed } from "../mount-points.ts";
 import type { ImportOptions } from "../options.ts";
 import { importConfigOf } from "../saved-rules.ts";
 import { DiskIndex } from "./disk-index.ts";
+import type { Versions } from "./folder-changes.ts";
 
 /** Of the threads that were sent last. Any other is sent whole when it next grows. */
 const THREADS_REMEMBERED = 200;
@@ -62,19 +62,23 @@ export const jobs = {
   async whole(
     call: Client,
     job: Assignment & { roots: string[]; others: string[] },
-  ): Promise<Outcome & { vaults: string[]; holdsNotes: boolean }> {
+  ): Promise<Outcome & { vaults: Map<string, Versions>; holdsNotes: boolean }> {
     const workspaceFor = (root: string): string => job.options.workspace ?? workspaceOf(root);
     const workspaces = new Set(job.roots.map(workspaceFor));
     const sharing = job.others.filter((root) => workspaces.has(workspaceFor(root)));
     const read: string[] = [];
-    const outcome = await run(call, job, await listNamed([...job.roots, ...sharing]), {
+    const listings = await listNamed([...job.roots, ...sharing]);
+    const outcome = await run(call, job, listings, {
       onVault(root, index) {
         DiskIndex.create(indexFolder(job, root), index);
         read.push(root);
       },
     });
-    const vaults = read.filter((root) => statSync(root, { throwIfNoEntry: false })?.isDirectory());
-    return { ...outcome, vaults, holdsNotes: read.length > 0 };
+    // Changes count from the files that were read. The watcher's own listing is older, and may lack one of them.
+    const vaults = listings
+      .filter(({ root, folders }) => read.includes(root) && folders?.length)
+      .map(({ root, files }) => [root, new Map(files.map(({ path, version }) => [path, version]))] as const);
+    return { ...outcome, vaults: new Map(vaults), holdsNotes: read.length > 0 };
   },
 
   async notes(
