@@ -80,6 +80,15 @@ describe("a vault answers what people ask of it", () => {
     ["find checkbox where due <= +7d and tags = hull and parent.praying = yes", "Paint #hull for [[Ada]]"],
     ["find checkbox where section = Jobs and due > tomorrow and not links exists", "Rig"],
     ["find hull", "2026-05-14"],
+    ["find * where (year = 2001 and price > 1) or born < 1960", "Ada Knots"],
+    ["find * where born < 1960 or year = 2001 and price is empty", "Ada Sails"],
+    ["find boat where not (year > 1990 and year < 2000 or price = 12)", "Sails"],
+    ["find boat where not price = 12 and (copies = 2 or (not copies exists and (year = 2001)))", "Sails"],
+    ["find boat where not (not categories exists)", "Knots Tides"],
+    ['find * where file.tags ~ "#person/"', "Bo"],
+    ['find * where tags ~ "#crew"', ""],
+    ["find * where note.born > 1960", "Bo"],
+    ["find checkbox where file.name = 2026-05-14 and file.day = yesterday and completed = true", "Scrub"],
   ])("%s", async (text, names) => {
     expect((await vault.names(`${text} order by name`)).join(" ")).toBe(names);
   });
@@ -138,6 +147,8 @@ describe("a vault answers what people ask of it", () => {
 
   test.each([
     ["find * where publisher = developer", "write @"],
+    ["find * where publisher = null", "is empty"],
+    ["find * where links = this.file", "lies in no note"],
     ["find * where publisher > 2015-01-01", "is a date"],
     ["find * where publisher.born = 1", "refers to no record"],
     ["find * where author.bron = 1", "No record has the field"],
@@ -175,6 +186,9 @@ describe("a vault answers in Dataview's words", () => {
     ['find * where file.folder = "Books/Old" order by file.name', ["Bind", "Lend a/b", "Short"]],
     ['find checkbox where file.path = "Books/Old/Short.md" and completed = true', ["Lend a/b"]],
     ["find * where file.day = yesterday", ["2026-05-14"]],
+    ["find book where file.inFolder = books/ order by name", ["Long", "Short"]],
+    ["find * where file.inFolder = Old or file.inFolder = Book", []],
+    ["find checkbox where file.tags = #book and file.inlinks = Long order by name", ["Bind", "Lend a/b"]],
     ["find book where file.inlinks is empty and file.outlinks exists", ["Long"]],
     ["find * where file.tags = #genre", ["Long"]],
     ["find book where pages > 100", ["Long"]],
@@ -200,6 +214,12 @@ describe("a vault answers in Dataview's words", () => {
       "due-date": "2026-05-16",
       r: "0.67",
     });
+  });
+
+  test("a checkbox's file is its note", async () => {
+    const { groups, results } = await vault.query("find checkbox group by file.link select file.name");
+    expect(groups).toEqual([{ group: "Short", total: 2 }]);
+    expect(results[0].fields).toEqual({ "file.name": "Short" });
   });
 
   test("today is the caller's day", async () => {

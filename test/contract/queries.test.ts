@@ -209,8 +209,8 @@ describe("replies", () => {
   });
 
   test("a syntax error has its position, and an unknown workspace lists the known", async () => {
-    await expect(user.api("query", { text: "find task where a = 1 or b = 2" })).rejects.toMatchObject({
-      problem: { kind: "invalid", details: { position: 22, length: 2 } },
+    await expect(user.api("query", { text: "find task where a = 1 xor b = 2" })).rejects.toMatchObject({
+      problem: { kind: "invalid", details: { position: 22, length: 3 } },
     });
     const { error } = await query({ find: "task", workspace: "mian" });
     expect(error).toMatchObject({ code: "WORKSPACE_NOT_FOUND", details: { available: ["main", "shoal"] } });

@@ -10,7 +10,7 @@ export type Condition = { field: string; negated?: true } & (
   | { operator: "exists"; value: boolean }
 );
 
-export type Term = Condition | { or: Condition[] };
+export type Term = Condition | { or: Term[]; negated?: true } | { and: Term[] };
 
 export interface SortKey {
   field: string;
@@ -41,8 +41,8 @@ export interface Query {
 
 export const ANY_TAG = "*";
 
-export function alternativesOf(term: Term): Condition[] {
-  return "or" in term ? term.or : [term];
+export function conditionsIn(term: Term): Condition[] {
+  return "field" in term ? [term] : ("or" in term ? term.or : term.and).flatMap(conditionsIn);
 }
 
 /** The key that a condition compares its own with, if it compares with no fixed value. */
@@ -51,7 +51,7 @@ export function otherKeyOf({ value }: Condition): string | undefined {
 }
 
 export function keysTestedBy(where: readonly Term[]): string[] {
-  return where.flatMap(alternativesOf).flatMap((each) => [each.field, otherKeyOf(each) ?? []].flat());
+  return where.flatMap(conditionsIn).flatMap((each) => [each.field, otherKeyOf(each) ?? []].flat());
 }
 
 export function sortedBy([orderBy, ...thenBy]: readonly SortKey[]): Pick<Query, "orderBy" | "thenBy"> {

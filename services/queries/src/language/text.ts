@@ -12,14 +12,18 @@ import { parseSelect } from "./select.ts";
 import { syntaxError, Tokens } from "./tokens.ts";
 
 const COMPARISONS = ["=", "!=", "~", ...ORDERINGS] as const;
+const MAX_DEPTH = 12;
+const NO_FUNCTIONS = "A condition takes no functions: write ~ for contains(), and today or 7d for a date";
 
 type Written = Pick<Query, "find"> & Partial<Query>;
 
 /**
- * query = "find" (name | "*") { "where" term {"and" term} | "group" "by" name | "order" "by" sort {"," sort}
+ * query = "find" (name | "*") { "where" any | "group" "by" name | "order" "by" sort {"," sort}
  *         | "limit" number | "offset" number | "select" column {"," column} }
- * term  = cond | "(" cond {"or" cond} ")"
- * cond  = ["not"] name ( comparison (value | "@" name) | "exists" | "is" ["not"] ("empty" | "null") )
+ * any   = all {"or" all}
+ * all   = term {"and" term}
+ * term  = ["not"] ( cond | "(" any ")" )
+ * cond  = name ( comparison (value | "@" name) | "exists" | "is" ["not"] ("empty" | "null") )
  * sort  = ["-"] name ["asc" | "desc"]
  */
 export function parseText(source: string): Written {
@@ -31,11 +35,17 @@ export function parseText(source: string): Written {
   return query;
 }
 
-function clause(tokens: Tokens, { where = [] }: Written): Partial<Query> {
-  if (tokens.accept("where")) return { where: [...where, ...tokens.list("and", () => term(tokens))] };
+function clause(tokens: Tokens, { where = [], groupBy }: Written): Partial<Query> {
+  if (tokens.accept("where")) {
+    const [first = [], ...others] = alternatives(tokens, 0);
+    return { where: [...where, ...(others.length > 0 ? [anyOf([first, ...others])] : first)] };
+  }
   if (tokens.accept("group")) {
     tokens.expect("by");
-    return { groupBy: tokens.name("a key").text };
+    const key = tokens.name("a key");
+    if (groupBy !== undefined || tokens.isAt(","))
+      throw syntaxError("A query groups by one key. query_aggregate groups by two", key);
+    return { groupBy: key.text };
   }
   if (tokens.accept("order")) {
     tokens.expect("by");
@@ -44,22 +54,33 @@ function clause(tokens: Tokens, { where = [] }: Written): Partial<Query> {
   if (tokens.accept("limit")) return { limit: wholeNumber(tokens, 1, MAX_ROWS) };
   if (tokens.accept("offset")) return { offset: wholeNumber(tokens, 0, Number.MAX_SAFE_INTEGER) };
   if (tokens.accept("select")) return parseSelect(tokens);
-  if (tokens.isAt("or"))
-    throw syntaxError("Put alternatives in brackets, as in (a = 1 or b = 2)", tokens.next);
-  const clauses = `${where.length > 0 ? "and" : "where"}, group by, order by, limit, offset or select`;
+  if (tokens.isAt("(")) throw syntaxError("The only function is round(), in select", tokens.next);
+  const clauses = `${where.length > 0 ? "and, or" : "where"}, group by, order by, limit, offset or select`;
   throw tokens.unexpected(clauses, "Text with spaces needs quotes");
 }
 
-function term(tokens: Tokens): Term {
-  if (!tokens.accept("(")) return condition(tokens);
-  const alternatives = tokens.list("or", () => condition(tokens));
-  if (!tokens.accept(")")) throw tokens.unexpected("or, or a closing bracket");
-  return { or: alternatives };
+/** In each alternative, all terms must hold. */
+function alternatives(tokens: Tokens, depth: number): Term[][] {
+  return tokens.list("or", () => tokens.list("and", () => term(tokens, depth)));
+}
+
+function anyOf(lists: Term[][]): { or: Term[] } {
+  return { or: lists.flatMap((terms) => (terms.length > 1 ? { and: terms } : terms)) };
+}
+
+function term(tokens: Tokens, depth: number): Term {
+  const negation = tokens.accept("not") && { negated: true as const };
+  const opening = tokens.next;
+  if (!tokens.accept("(")) return { ...condition(tokens), ...negation };
+  if (depth === MAX_DEPTH) throw syntaxError(`Brackets nest at most ${MAX_DEPTH} deep`, opening);
+  const group = anyOf(alternatives(tokens, depth + 1));
+  if (!tokens.accept(")")) throw tokens.unexpected("and, or, or a closing bracket");
+  return { ...group, ...negation };
 }
 
 function condition(tokens: Tokens): Condition {
-  const negation = tokens.accept("not") && { negated: true as const };
-  const subject = { field: tokens.name("a key").text, ...negation };
+  const subject = { field: tokens.name("a key").text };
+  if (tokens.isAt("(")) throw syntaxError(NO_FUNCTIONS, tokens.next);
   if (tokens.accept("exists")) return { ...subject, operator: "exists", value: true };
   if (tokens.accept("is")) {
     const present = tokens.accept("not");
@@ -71,6 +92,7 @@ function condition(tokens: Tokens): Condition {
   if (operator !== "~" && tokens.accept("@"))
     return { ...subject, operator, value: { field: tokens.name("a key").text } };
   const { type, text } = tokens.name("a value");
+  if (tokens.isAt("(")) throw syntaxError(NO_FUNCTIONS, tokens.next);
   // 007 and 1.10 stay as they are written, and so still equal text that is.
   const isNumber = type === "word" && Number.isFinite(Number(text)) && String(Number(text)) === text;
   return { ...subject, operator, value: isNumber ? Number(text) : text };

@@ -41,7 +41,7 @@ function literalTest(values: KeyValues, { field, operator, value }: Comparison, 
 
   if (operator === "~") {
     if (holds !== "anything" && holds !== "text") refuse("This key is only compared as a whole.");
-    return contains(sql`folded`, text);
+    return values.contains?.(text) ?? contains(sql`folded`, text);
   }
   const isEquality = operator === "=" || operator === "!=";
   if (holds === "text" || holds === "ids")

@@ -3,8 +3,8 @@
 // travels as parameters.
 import { type SQL, sql } from "drizzle-orm";
 import {
-  alternativesOf,
   type Condition,
+  conditionsIn,
   invalidQuery,
   ORDERINGS,
   type Ordering,
@@ -43,27 +43,12 @@ export function matching(
   where: readonly Term[] = [],
   otherKeys: readonly string[] = [],
 ): SQL {
-  const conditions = where.flatMap(alternativesOf);
+  const conditions = where.flatMap(conditionsIn);
   const compared = conditions.flatMap((each) => otherKeyOf(each) ?? []);
   requireBounded(recordSet, [...conditions, ...[...compared, ...otherKeys].map((field) => ({ field }))]);
   const everything = sql`select position as record, created, id ${fromRecords(recordSet)}`;
-  const ranges = [...grouped(where.filter(isBound), ({ field }) => field).values()].filter(
-    ({ length }) => length > 1,
-  );
-  const inRanges = new Set<Term>(ranges.flat());
-  const selections = [
-    ...ranges.map((bounds) => ({
-      set: withinAll(recordSet, bounds as [Bound, ...Bound[]]),
-      complement: false,
-    })),
-    ...where
-      .filter((term) => !inRanges.has(term))
-      .map((term) =>
-        anyOf(alternativesOf(term).map((each) => selectionOf(recordSet, each, conditions.length === 1))),
-      ),
-  ];
-  const { set, complement } =
-    selections.length > 0 ? allOf(selections) : { set: everything, complement: false };
+  if (where.length === 0) return everything;
+  const { set, complement } = meetingAll(recordSet, where, conditions.length === 1);
   return complement ? combine([everything, set], sql`except`) : set;
 }
 
@@ -116,9 +101,30 @@ function requireBounded(
   }
 }
 
+function meetingAll(recordSet: RecordSet, terms: readonly Term[], standsAlone: boolean): Selection {
+  const ranges = [...grouped(terms.filter(isBound), ({ field }) => field).values()].filter(
+    ({ length }) => length > 1,
+  );
+  const inRanges = new Set<Term>(ranges.flat());
+  return allOf([
+    ...ranges.map((bounds) => ({
+      set: withinAll(recordSet, bounds as [Bound, ...Bound[]]),
+      complement: false,
+    })),
+    ...terms.filter((term) => !inRanges.has(term)).map((term) => meeting(recordSet, term, standsAlone)),
+  ]);
+}
+
+function meeting(recordSet: RecordSet, term: Term, standsAlone: boolean): Selection {
+  if ("field" in term) return selectionOf(recordSet, term, standsAlone);
+  if ("and" in term) return meetingAll(recordSet, term.and, standsAlone);
+  const some = anyOf(term.or.map((each) => meeting(recordSet, each, standsAlone)));
+  return term.negated ? negate(some) : some;
+}
+
 /** A dotted key may lead to another record, and is tested there. */
 function isBound(term: Term): term is Bound {
-  if ("or" in term || term.negated || typeof term.value === "object" || term.field.includes("."))
+  if (!("field" in term) || term.negated || typeof term.value === "object" || term.field.includes("."))
     return false;
   return ORDERINGS.some((ordering) => ordering === term.operator);
 }

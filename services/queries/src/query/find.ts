@@ -87,7 +87,7 @@ export async function findRecords(
 /** Most queries test a field or two and keep the usual order, which makes for few distinct statements. */
 function isSimple(recordSet: RecordSet, { where = [], orderBy, groupBy, computed }: Query): boolean {
   const testsField = (term: Term): boolean =>
-    !("or" in term) &&
+    "field" in term &&
     !term.negated &&
     !["object", "boolean"].includes(typeof term.value) &&
     !recordSet.paths?.has(term.field) &&

@@ -2,6 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 
 import { fold, foldTag, headOf } from "../model/values.ts";
 import { hasShape, idsOf, isCurrent, isVisible, type Shape } from "../model/view.ts";
+import { contains } from "./substrings.ts";
 import type { TimedView } from "./views.ts";
 
 /** The records that a query's `find` has chosen. */
@@ -40,6 +41,8 @@ export interface KeyValues {
   several?: true;
   /** The test of a row for being this text. */
   equals(text: string): SQL;
+  /** The test of a row for holding this text, where a substring of `folded` is not all that it means. */
+  contains?(text: string): SQL;
   /** Rows in which a search for a substring finds the same records as in `rows`, and sooner. */
   searchedRows?: SQL;
   /** The (record, created, id) that have a value which passes `test`, where filtering `rows` is not the way. */
@@ -76,7 +79,7 @@ CORE_KEYS.set("file.tags", fileTags)
   .set("file.body", body)
   .set("file.links", links)
   .set("file.backlinks", backlinks);
-CORE_KEYS.set("file.path", filePath).set("file.folder", fileFolder);
+CORE_KEYS.set("file.path", filePath).set("file.folder", fileFolder).set("file.inFolder", inFolder);
 
 /** What Dataview and Bases call the other keys of a note. */
 const FILE_SYNONYMS = new Map(
@@ -94,7 +97,9 @@ export function asFileKey(key: string): string {
   return `file.${key}`;
 }
 
-const OWN_FILE_KEYS = [...FILE_KEYS, "path", "folder"].map(asFileKey);
+const OWN_FILE_KEYS = [...FILE_KEYS, "path", "folder", "inFolder"].map(asFileKey);
+/** Asked of a checkbox, these are its note's. Its path and folder are in its own id. */
+export const NOTE_KEYS = [...FILE_KEYS.map(asFileKey), ...FILE_SYNONYMS.keys()];
 /** Likely names for a field, so a field of that name wins. */
 export const SHADOWABLE_KEYS = [
   "id",
@@ -108,8 +113,8 @@ export const SHADOWABLE_KEYS = [
 const REMOTE_KEYS = ["parent.name", "parent.tags", "body", "links", "backlinks", ...OWN_FILE_KEYS];
 
 /** The key that another word stands for, or else the key itself. */
-export function standardKey({ shadowed, spellings }: RecordSet, key: string): string {
-  return shadowed.has(key) ? key : (spellings?.get(key) ?? FILE_SYNONYMS.get(key) ?? key);
+export function standardKey({ shadowed, spellings, paths }: RecordSet, key: string): string {
+  return shadowed.has(key) || paths?.has(key) ? key : (spellings?.get(key) ?? FILE_SYNONYMS.get(key) ?? key);
 }
 
 export function isRemote(recordSet: RecordSet, given: string): boolean {
@@ -246,6 +251,11 @@ function tagsOf({ view }: RecordSet, subjects: SQL): KeyValues {
     holds: "text",
     several: true,
     equals: (text) => sql`folded in (${fold(text)}, ${foldTag(text)})`,
+    // The # is no part of a tag, so it stands for the tag's start.
+    contains: (text) =>
+      text.startsWith("#")
+        ? sql`(starts_with(folded, ${foldTag(text)}) or ${contains(sql`folded`, text)})`
+        : contains(sql`folded`, text),
   };
 }
 
@@ -268,6 +278,14 @@ function filePath(recordSet: RecordSet): KeyValues {
 
 function fileFolder(recordSet: RecordSet): KeyValues {
   return partOfId(recordSet, String.raw`^(.*)/[^/]*\.(?:md|markdown)(?:#.*)?$`);
+}
+
+/** Equals the note's folder and each folder above that. */
+function inFolder(recordSet: RecordSet): KeyValues {
+  return {
+    ...fileFolder(recordSet),
+    equals: (text) => sql`starts_with(folded || '/', ${fold(text).replace(/^\/|\/$/g, "")} || '/')`,
+  };
 }
 
 /** A note's id is its path, and a checkbox's starts with its note's. */

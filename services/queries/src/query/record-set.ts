@@ -1,3 +1,4 @@
+import { CHECKBOX_TAG } from "@shoal/contracts/queries/records";
 import { sql } from "drizzle-orm";
 import { ANY_TAG } from "../language/ast.ts";
 import { TagDefinitions } from "../model/tags.ts";
@@ -7,6 +8,7 @@ import {
   FIELD_PREFIX,
   fieldNamedBy,
   fromValues,
+  NOTE_KEYS,
   type Path,
   type RecordSet,
   SHADOWABLE_KEYS,
@@ -37,13 +39,15 @@ export async function recordSetOf(
     !inUse.has(key) &&
     !SHADOWABLE_KEYS.includes(key) &&
     (inUse.has(firstStepOf(key)) || firstStepOf(key) === PARENT);
-  const paths = await pathsOf(view, dotted.filter(leadsOn), inUse);
+  const areCheckboxes = find === CHECKBOX_TAG && shapes.every(({ anyCase }) => anyCase);
+  const ofNote = areCheckboxes ? shadowable.filter((key) => NOTE_KEYS.includes(key) && !inUse.has(key)) : [];
+  const paths = await pathsOf(view, [...dotted.filter(leadsOn), ...ofNote], inUse);
   const recordSet = { view, shapes, shadowed: new Set(shadowable.filter((key) => inUse.has(key))), paths };
   const isVault = shapes.some(({ anyCase }) => anyCase);
   return isVault ? { ...recordSet, spellings: await spellingsOf(recordSet, keys) } : recordSet;
 }
 
-/** Dataview finds a field in any case and with dashes for its spaces, and calls a checkbox's `done` `completed`. */
+/** Dataview finds a field in any case and with dashes for its spaces, and calls a checkbox's `done` `completed`. Bases puts `note.` before a field. */
 async function spellingsOf(recordSet: RecordSet, keys: readonly string[]): Promise<Map<string, string>> {
   const plain = keys.filter(
     (key) =>
@@ -57,7 +61,9 @@ async function spellingsOf(recordSet: RecordSet, keys: readonly string[]): Promi
   const simplified = (name: string): string => fold(name).replace(/\s+/g, "-");
   return new Map(
     unknown.flatMap((key) => {
-      const [field, ...others] = fields.filter((name) => simplified(name) === simplified(key));
+      const [field, ...others] = fields.filter(
+        (name) => simplified(name) === simplified(key.replace(/^note\./, "")),
+      );
       const meant = field ?? fields.find((name) => key === "completed" && name === "done");
       return meant && others.length === 0 ? [[key, FIELD_PREFIX + meant]] : [];
     }),
@@ -95,6 +101,7 @@ async function pathsOf(
   };
   return new Map(
     keys.map((key) => {
+      if (NOTE_KEYS.includes(key)) return [key, { targets, key }];
       const step = firstStepOf(key);
       return [
         key,

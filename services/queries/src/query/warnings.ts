@@ -3,7 +3,7 @@ import { ACTIVITY_WORKSPACE, MAX_LABEL_CHARS } from "@shoal/contracts/queries/re
 import { type SQL, sql } from "drizzle-orm";
 import { distance } from "fastest-levenshtein";
 import { ACTIVITY_SCOPES } from "../activity/followers.ts";
-import { ANY_TAG, alternativesOf, type Condition, ORDERINGS, type Term } from "../language/ast.ts";
+import { ANY_TAG, type Condition, conditionsIn, ORDERINGS, type Term } from "../language/ast.ts";
 import { isPlainlyDate } from "../language/dates.ts";
 import { TagDefinitions } from "../model/tags.ts";
 import { fold } from "../model/values.ts";
@@ -89,7 +89,7 @@ async function unknownFields(
 
 /** For an empty answer: the conditions that cannot have meant what they seem to. */
 export async function conditionWarnings(recordSet: RecordSet, where: readonly Term[]): Promise<string[]> {
-  const conditions = where.flatMap(alternativesOf);
+  const conditions = where.flatMap(conditionsIn);
   // To look a name up and find nothing is usual, and is not worth a further statement.
   const operands = conditions.flatMap(({ field, operator, value }) =>
     operator === "=" && field !== "name" && typeof value === "string" ? [value] : [],
@@ -99,6 +99,10 @@ export async function conditionWarnings(recordSet: RecordSet, where: readonly Te
     // Models often write a comparison of numbers the way that one of dates is written.
     if (/^[<>]=?\s*-?[\d.]+$/.test(text))
       return `${quoted(text)} was compared as text. For numbers use gt, gte, lt or lte.`;
+    if (text === "null" || text === "")
+      return `${quoted(text)} was compared as text. For a missing value write is empty, or {"exists": false}.`;
+    if (/^this(\.|$)/.test(text))
+      return `${quoted(text)} was compared as text. A query lies in no note, so write the note's name or value.`;
     if (!fields.has(text)) return [];
     return `${quoted(text)} was compared as text. For the field of that name write @${quoted(text)}, or {"eq": {"field": ${quoted(text)}}}.`;
   });
