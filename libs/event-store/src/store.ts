@@ -96,9 +96,16 @@ export class EventStore<Event extends Fact> {
     const queue =
       this.#queues.get(space) ?? new CommandQueue<Event>((batch, topUp) => this.commit(space, batch, topUp));
     this.#queues.set(space, queue);
-    // A connection may be lost along with a commit's outcome, and a receipt makes it safe to try again.
-    const receiptKey = origin.receipt?.key ?? (this.database.embedded ? undefined : randomUUID());
+    const receiptKey = origin.receipt?.key ?? this.newRetryKey();
     return queue.submit({ command, input, origin, receiptKey }) as Promise<Result>;
+  }
+
+  /**
+   * A connection may be lost along with a commit's outcome, and a receipt under this key makes it safe to try again.
+   * An embedded database ends only with its process, so it needs none.
+   */
+  newRetryKey(): string | undefined {
+    return this.database.embedded ? undefined : randomUUID();
   }
 
   read(space: string, request: PageRequest): Promise<Page<Event>> {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { openCalls, type Provider, runTurn, type Step } from "@shoal/agent";
 import { systemClock } from "@shoal/agent/clock";
 import { ShoalError } from "@shoal/contracts";
@@ -181,7 +180,8 @@ export class MysisRun {
   private async record(report: Report): Promise<NextStep> {
     const { store, config } = this.context;
     const { id, run } = this.mysis;
-    const receipt = { key: randomUUID(), fingerprint: "" };
+    const key = store.newRetryKey();
+    const receipt = key ? { key, fingerprint: "" } : undefined;
     const origin = { ...systemOrigin(this.space, MYSIS_TOKEN_PREFIX + id), receipt };
     for (;;) {
       const next = await store
