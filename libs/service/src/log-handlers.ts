@@ -44,6 +44,9 @@ export function logHandlers<Event extends Fact>(
     health: () => health.report(),
     async events({ waitSeconds, ...request }, call) {
       if (waitSeconds) await waitForMore(call.space, request.after, waitSeconds, call.signal);
+      // Mirrors ask for the head this way, before each search and on a timer. An embedded store has it in memory.
+      const head = await store.head(call.space);
+      if (request.after > head) return { events: [], position: head, head };
       const page = await store.read(call.space, request);
       // A follower reads all, and keeps private what it makes of it.
       if (hasScope(call.caller, "internal")) return page;
