@@ -19,7 +19,7 @@ function namelessPipe() {
 }
 
 test.runIf(process.platform === "linux")("an exclusion admits a session that names a pipe", async () => {
-  const read = { type: "tool_use", id: "t", name: "Read", input: { file_path: namelessPipe() } };
+  const read = { type: "tool_use", id: "t", name: "Bash", input: { command: `cat ${namelessPipe()}` } };
   const session = jsonl(
     claudeCodeLine("s", 0, "Read what I pipe in"),
     claudeCodeLine("s", 1, [{ type: "text", text: "Reading" }, read]),
