@@ -1,4 +1,4 @@
-import { startOf } from "@shoal/contracts/time";
+import { DAY_MS, startOf } from "@shoal/contracts/time";
 import { DateTime } from "luxon";
 
 const TIME = String.raw`[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?`;
@@ -13,16 +13,19 @@ const NAMED_DAYS = new Map([
   ["yesterday", "1d"],
   ["tomorrow", "+1d"],
 ]);
+const LENGTHS = { time: 1, day: DAY_MS, week: 7 * DAY_MS };
 const UTC = { zone: "utc" };
 
 export const DATE_FORMS =
   "Write a date as 2025-03-09, 2025-03, 2025-03-09T14:30Z, today, yesterday, tomorrow, 7d, 2w, 6m or 1y (ago), or +7d (ahead).";
 
+type Unit = "time" | "day" | "week" | "month" | "year";
+
 /** The stretch of time that a date names. `end` is the first millisecond after it. */
 export interface Span {
   start: number;
   end: number;
-  unit: "time" | "day" | "week" | "month" | "year" | "range";
+  unit: Unit | "range";
   /** It counts from today, as `yesterday` and `+7d` do. */
   isRelative?: boolean;
   /** It counts back, as `7d` does. */
@@ -33,8 +36,8 @@ export interface Span {
 export function instantOf(text: string): number | undefined {
   const start = DATE_OR_RANGE.exec(text)?.[1];
   if (start === undefined) return undefined;
-  // Most dates are days and times, for which Luxon takes many times as long.
-  const usual = startOf(start);
+  // Luxon takes many times as long, so it is left with weeks and the rarer times.
+  const usual = startOf(start + "YYYY-01-01".slice(start.length));
   if (!Number.isNaN(usual)) return usual;
   const date = DateTime.fromISO(start.replace(" ", "T"), UTC);
   return date.isValid ? date.toMillis() : undefined;
@@ -64,10 +67,8 @@ export function spanOf(text: string, clock: Clock): Span | undefined {
   const end = last && spanOf(last, clock)?.end;
   if (last) return end ? { start, end, unit: "range" } : undefined;
   const unit = unitOf(text);
-  const length = unit === "time" ? { milliseconds: 1 } : { [unit]: 1 };
-  const next = DateTime.fromMillis(start, UTC).plus(length).toMillis();
   const isAgo = RELATIVE.test(text) && !text.startsWith("+");
-  return { start, end: next, unit, isRelative: isRelative(text), isAgo };
+  return { start, end: endOf(start, unit), unit, isRelative: isRelative(text), isAgo };
 }
 
 /** How far the clock that an ISO date was written by is ahead of UTC, in milliseconds. */
@@ -85,7 +86,13 @@ export function isRelative(text: string): boolean {
   return relativeParts(text) !== null;
 }
 
-function unitOf(text: string): Span["unit"] {
+function endOf(start: number, unit: Unit): number {
+  if (unit !== "month" && unit !== "year") return start + LENGTHS[unit];
+  const first = new Date(start);
+  return first.setUTCMonth(first.getUTCMonth() + (unit === "year" ? 12 : 1));
+}
+
+function unitOf(text: string): Unit {
   if (DAY.test(text) || relativeParts(text)) return "day";
   if (text.includes(":")) return "time";
   if (text.includes("W")) return "week";

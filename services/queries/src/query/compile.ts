@@ -142,8 +142,9 @@ function withinAll(recordSet: RecordSet, bounds: readonly [Bound, ...Bound[]]): 
   const seconds = sql`select record, created, id, shape, field from (${values.rows}) v where ordinal = 1`;
   const met = tests.map((test) => sql`bool_or(${test})`);
   // An array is taken to be short, so `not in` is always a hash table, and never a search for each row.
-  return sql`${byOneValue} and record not in (select unnest(array(select record from (${seconds}) second))) union all
-    select record, created, id from (${seconds}) second, lateral (
+  return sql`with second as (${seconds})
+    ${byOneValue} and record not in (select unnest(array(select record from second))) union all
+    select record, created, id from second, lateral (
       select from ${recordSet.view.model.values} where record = second.record and shape = second.shape
         and field = second.field having ${sql.join(met, sql` and `)}) within`;
 }

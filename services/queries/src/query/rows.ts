@@ -23,11 +23,12 @@ export function rowsOf(
   page: readonly Placed[],
   { select, columns, withFields, withWorkspace }: RowForm,
 ): Row[] {
-  const whole = (loaded: Loaded): Row => ({
-    ...coreOf(loaded),
-    ...(withWorkspace && { workspace: loaded.workspace }),
-    ...((withFields || select) && { fields: displayedFields(loaded.record) }),
-  });
+  function whole(loaded: Loaded): Row {
+    const row = coreOf(loaded);
+    if (withWorkspace) row.workspace = loaded.workspace;
+    if (withFields || select) row.fields = displayedFields(loaded.record);
+    return row;
+  }
   if (!select) return page.map(whole);
 
   const names = fieldNamesOf(page);
@@ -55,11 +56,14 @@ export function rowsOf(
 }
 
 export function fieldNamesOf(page: readonly Loaded[]): string[] {
-  return [...new Set(page.flatMap(({ record }) => record.fields.map(([name]) => name)))];
+  const names = new Set<string>();
+  for (const { record } of page) for (const [name] of record.fields) names.add(name);
+  return [...names];
 }
 
 /** The entries of `select` that name a field which the page has in no spelling. */
 export function unmatchedSelections(select: readonly string[], names: readonly string[]): string[] {
+  if (select.length === 0) return [];
   const known = new Set([...names, ...CORE_KEY_NAMES, "*", "fields"].map(fold));
   return select.filter((key) => !known.has(fold(fieldNamedBy(key, NOTHING_SHADOWED) ?? key)));
 }

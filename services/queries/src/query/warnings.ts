@@ -111,7 +111,10 @@ export async function conditionWarnings(recordSet: RecordSet, where: readonly Te
       warnings.push(
         `${quoted(key)} is a field of some of these records. For the record's own, write ${asFileKey(key)}.`,
       );
-  for (const condition of conditions) warnings.push(...(await typeWarnings(recordSet, condition)));
+  // The two bounds of a range are asked about once.
+  const bounds = conditions.filter(({ operator }) => ORDERINGS.some((each) => each === operator));
+  const kinds = new Map(bounds.map((each) => [`${isPlainlyDate(String(each.value))} ${each.field}`, each]));
+  for (const bound of kinds.values()) warnings.push(...(await typeWarnings(recordSet, bound)));
   return warnings;
 }
 
@@ -120,8 +123,7 @@ async function typeWarnings(
   { field: key, operator, value }: Condition,
 ): Promise<string[]> {
   const field = fieldNamedBy(standardKey(recordSet, key), recordSet.shadowed);
-  if (field === undefined || typeof value === "object" || !ORDERINGS.some((each) => each === operator))
-    return [];
+  if (field === undefined || typeof value === "object") return [];
   const [wanted, test] = isPlainlyDate(String(value))
     ? ["date", sql`type = 'date'`]
     : ["number", sql`number is not null`];
