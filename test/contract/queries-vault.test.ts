@@ -45,7 +45,7 @@ describe("a vault answers what people ask of it", () => {
     "Books/Knots.md": `---\ncategories: ["[[Books]]", "[[Crafts]]"]\nauthor: "[[Bo]]"\ndate: 2016-01-01\nyear: 2001\nprice: 12\ncopies: 2\npublisher: Keel\ndeveloper: Mast\nreview: 2026-05-16\n---\n#Boat, after [[Tides]]`,
     "Books/Sails.md": "#boat\n\ndate:: 2015-06-01\nyear:: 2001",
     "Topics/Books.md": "",
-    "Ada.md": "---\nborn: 1950\naliases: [Skipper]\n---\n#person",
+    "Ada.md": "---\nborn: 1950\nname: Ada King\naliases: [Skipper]\n---\n#person",
     "Bo.md": "#person/crew born in [born:: 1980]",
     "2026-05-14.md":
       "praying:: yes\n\n## Jobs\n- [ ] Paint #hull for [[Ada]] [due:: 2026-05-17]\n- [x] Scrub ✅ 2026-05-14\n- [ ] Rig 📅 2026-06-30",
@@ -147,7 +147,8 @@ describe("a vault answers what people ask of it", () => {
 
   test.each([
     ["find * where publisher = developer", "write @"],
-    ["find * where publisher = null", "is empty"],
+    ["find * where not publisher = null", "is empty"],
+    ['find * where name = "Ada King"', "fields.name"],
     ["find * where links = this.file", "lies in no note"],
     ["find * where publisher > 2015-01-01", "is a date"],
     ["find * where publisher.born = 1", "refers to no record"],
@@ -213,6 +214,19 @@ describe("a vault answers in Dataview's words", () => {
       "file.folder": "Books/Old",
       "due-date": "2026-05-16",
       r: "0.67",
+    });
+  });
+
+  test("a record's own keys can be renamed, and another record's times are dates", async () => {
+    const { results } = await vault.query(
+      "find checkbox where name = Bind select tags as t, parentId as p, version + 1 as v, file.mtime - updated as d, parent.created",
+    );
+    expect(results[0].fields).toEqual({
+      t: "checkbox",
+      p: "Books/Old/Short.md",
+      v: "2",
+      d: "0",
+      "parent.created": expect.stringMatching(/^\d{4}-.*Z$/),
     });
   });
 

@@ -1,19 +1,17 @@
 // The columns of `select` that a record does not hold: arithmetic, and keys such as `links` and `author.born`.
-import { DAY_MS } from "@shoal/contracts/time";
+import { DAY_MS, isoTime } from "@shoal/contracts/time";
 import { sql } from "drizzle-orm";
 import type { Expression, Query } from "../language/ast.ts";
 import { resolveDate, utcOffsetOf } from "../language/dates.ts";
 import { displayOf, textOf, typeOf } from "../model/values.ts";
-import type { Loaded } from "../model/view.ts";
 import { fieldNamedBy, isRemote, MAX_OPERAND_CHARS, type RecordSet, standardKey, valuesOf } from "./keys.ts";
+import { type Column, ownKeysOf, type Placed } from "./rows.ts";
 
 /** In an expression, the day that the request counts from. */
 export const TODAY = "today";
 const MAX_LISTED = 100;
 const TIMES = ["created", "updated", "doneAt"] as const;
 
-export type Placed = Loaded & { position: number };
-export type Column = (row: Placed) => string | null;
 /** A date is held as days since 1970, so that dates and days add up. */
 type Quantity = { amount: number; isDate: boolean };
 
@@ -39,8 +37,8 @@ export async function computedColumns(
     const key = standardKey(recordSet, given);
     const time = TIMES.find((name) => name === key);
     if (time) return record[time] === undefined ? [] : [new Date(record[time]).toISOString()];
-    if (key === "name") return [record.name];
     const field = fieldNamedBy(key, recordSet.shadowed);
+    if (field === undefined) return [ownKeysOf(row)[key] ?? []].flat().map(String);
     const values = record.fields.find(([name]) => name === field)?.[1].map(textOf);
     if (values || key !== TODAY) return values ?? [];
     return [new Date(resolveDate(TODAY, recordSet.view.clock) ?? 0).toISOString()];
@@ -70,6 +68,7 @@ async function labelsOf(
   key: string,
   page: readonly Placed[],
 ): Promise<Map<number, string[]>> {
+  const values = valuesOf(recordSet, key);
   const rows = await recordSet.view.database.adHoc.execute<{
     record: number;
     labels: string[];
@@ -79,10 +78,13 @@ async function labelsOf(
     from (
       select record, ordinal, label, count(*) over earlier < ${MAX_LISTED}
         and coalesce(sum(length(label)) over earlier, 0) < ${MAX_OPERAND_CHARS} as fits
-      from (${valuesOf(recordSet, key).rows}) v where record = any(${`{${page.map(({ position }) => position)}}`}::bigint[])
+      from (${values.rows}) v where record = any(${`{${page.map(({ position }) => position)}}`}::bigint[])
       window earlier as (partition by record order by ordinal rows between unbounded preceding and 1 preceding)) listed
     group by record`);
-  return new Map(rows.map(({ record, labels, isCut }) => [record, isCut ? [...labels, "…"] : labels]));
+  const shown = (label: string): string => (values.holds === "date" ? isoTime(Number(label)) : label);
+  return new Map(
+    rows.map(({ record, labels, isCut }) => [record, labels.map(shown).concat(isCut ? "…" : [])]),
+  );
 }
 
 function quantityOf(text = ""): Quantity | undefined {

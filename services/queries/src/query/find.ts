@@ -3,15 +3,15 @@ import { type SQL, sql } from "drizzle-orm";
 import { ANY_TAG, invalidQuery, keysTestedBy, type Query, type SortKey, type Term } from "../language/ast.ts";
 import { workspaceName } from "../model/view.ts";
 import { matchesWith, matching, ordering } from "./compile.ts";
-import { computedColumns, keysSelectedBy, type Placed } from "./computed.ts";
+import { computedColumns, keysSelectedBy } from "./computed.ts";
 import { formulasOf } from "./formulas.ts";
 import { type Grouping, groupingsOf, groupsOf, keysGroupedBy, MISSING } from "./groups.ts";
 import { fieldNamedBy, isRemote, type RecordSet, standardKey } from "./keys.ts";
 import { pageOf } from "./page.ts";
 import { recordSetOf, spansWorkspaces } from "./record-set.ts";
-import { fieldNamesOf, rowsOf, unmatchedSelections } from "./rows.ts";
+import { fieldNamesOf, type Placed, rowsOf, unmatchedSelections } from "./rows.ts";
 import type { TimedView } from "./views.ts";
-import { conditionWarnings, tagWarnings, unknownKeys, withWarnings } from "./warnings.ts";
+import { conditionWarnings, nullWarnings, tagWarnings, unknownKeys, withWarnings } from "./warnings.ts";
 
 const NEWEST_FIRST = { field: "created", desc: true };
 const MAX_SIMPLE_CONDITIONS = 2;
@@ -79,6 +79,7 @@ export async function findRecords(
     ...withWarnings([
       ...(await tagWarnings(recordSet, find)),
       ...unknown.values(),
+      ...nullWarnings(where),
       ...(total === 0 ? await conditionWarnings(recordSet, where) : []),
     ]),
   };

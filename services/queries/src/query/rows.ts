@@ -1,10 +1,12 @@
 import type { Row } from "@shoal/contracts/queries/replies";
 import { displayedFields, fold } from "../model/values.ts";
 import type { Loaded } from "../model/view.ts";
-import type { Column, Placed } from "./computed.ts";
 import { CORE_KEY_NAMES, fieldNamedBy, SHADOWABLE_KEYS } from "./keys.ts";
 
 const NOTHING_SHADOWED = new Set<string>();
+
+export type Placed = Loaded & { position: number };
+export type Column = (row: Placed) => string | null;
 
 export interface RowForm {
   select?: readonly string[];
@@ -17,6 +19,12 @@ export interface RowForm {
 export function coreOf({ record }: Loaded): Row {
   const { id, name, parentId = null, created, updated, doneAt = null } = record;
   return { id, name, parentId, nodeType: "node", created, updated, doneAt };
+}
+
+/** All that `select` can read from a record, other than its fields. */
+export function ownKeysOf(loaded: Loaded): Row & Record<string, unknown> {
+  const { workspace, version, record } = loaded;
+  return { ...coreOf(loaded), workspace, version, tags: [...record.tags, ...(record.mentionedTags ?? [])] };
 }
 
 export function rowsOf(
@@ -38,19 +46,12 @@ export function rowsOf(
   const coreKeys = wanted.filter((key) => !columns.has(key) && fieldNamedBy(key, shadowed) === undefined);
   const allFields = wanted.length < select.length;
   return page.map((loaded) => {
-    const { workspace, version, record } = loaded;
-    const core = {
-      ...coreOf(loaded),
-      workspace,
-      version,
-      tags: [...record.tags, ...(record.mentionedTags ?? [])],
-    };
-    const row = { ...(select.includes("*") && whole(loaded)), ...pick(core, coreKeys) };
+    const row = { ...(select.includes("*") && whole(loaded)), ...pick(ownKeysOf(loaded), coreKeys) };
     if (!allFields && fields.length === 0) return row;
     const computed = [...columns]
       .filter(([name]) => wanted.includes(name))
       .map(([name, column]) => [name, column(loaded)]);
-    const stored = allFields ? displayedFields(record) : chosenFields(loaded, fields);
+    const stored = allFields ? displayedFields(loaded.record) : chosenFields(loaded, fields);
     return { ...row, fields: { ...stored, ...Object.fromEntries(computed) } };
   });
 }

@@ -87,6 +87,15 @@ async function unknownFields(
   return new Map(unknown.map((key) => [key, warn(fieldOf(key))]));
 }
 
+/** Beside `or` or after `not`, such a condition spoils an answer without emptying it. */
+export function nullWarnings(where: readonly Term[]): string[] {
+  const isNull = ({ operator, value }: Condition): boolean =>
+    operator === "=" && (value === "null" || value === "");
+  return where.flatMap(conditionsIn).some(isNull)
+    ? ['= null and = "" compare text. For a missing value write is empty, or {"exists": false}.']
+    : [];
+}
+
 /** For an empty answer: the conditions that cannot have meant what they seem to. */
 export async function conditionWarnings(recordSet: RecordSet, where: readonly Term[]): Promise<string[]> {
   const conditions = where.flatMap(conditionsIn);
@@ -99,8 +108,6 @@ export async function conditionWarnings(recordSet: RecordSet, where: readonly Te
     // Models often write a comparison of numbers the way that one of dates is written.
     if (/^[<>]=?\s*-?[\d.]+$/.test(text))
       return `${quoted(text)} was compared as text. For numbers use gt, gte, lt or lte.`;
-    if (text === "null" || text === "")
-      return `${quoted(text)} was compared as text. For a missing value write is empty, or {"exists": false}.`;
     if (/^this(\.|$)/.test(text))
       return `${quoted(text)} was compared as text. A query lies in no note, so write the note's name or value.`;
     if (!fields.has(text)) return [];
@@ -111,6 +118,11 @@ export async function conditionWarnings(recordSet: RecordSet, where: readonly Te
       warnings.push(
         `${quoted(key)} is a field of some of these records. For the record's own, write ${asFileKey(key)}.`,
       );
+  // A table's column `name` is its rows' name, but a note is named after its file.
+  const asksNotesByName =
+    recordSet.shapes.some(({ anyCase }) => anyCase) && conditions.some(({ field }) => field === "name");
+  if (asksNotesByName && (await fieldsInUse(recordSet, ["name"])).size > 0)
+    warnings.push("A note's name is its file's. For the property of that name, write fields.name.");
   // The two bounds of a range are asked about once.
   const bounds = conditions.filter(({ operator }) => ORDERINGS.some((each) => each === operator));
   const kinds = new Map(bounds.map((each) => [`${isPlainlyDate(String(each.value))} ${each.field}`, each]));
