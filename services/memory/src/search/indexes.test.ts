@@ -50,6 +50,7 @@ function inSpace() {
     start(idleMs?: number) {
       const own = {
         db: store.db,
+        database,
         log: store.log,
         restore: store.restore,
         consume: store.consume.bind(store),
