@@ -1,6 +1,9 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { type Launched, launch } from "../support/launch.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { type ScriptedModel, scriptedModel } from "../support/scripted-model.ts";
 import { stdioMock } from "../support/upstreams/gateways.ts";
 import { newUser, type User } from "../support/user.ts";
@@ -8,10 +11,13 @@ import { launchChromium } from "./chromium.ts";
 import { seededViews, signInLink } from "./views.ts";
 
 const PATIENCE_MS = 30_000;
+const POLLING = { timeout: PATIENCE_MS, interval: 20 };
 
 /** What all browser tests share. `sample` is an admin of a space with the demo's data, which no test changes. */
 export const stage = {} as {
   server: Launched;
+  /** The server's temporary folder. */
+  temporary: ReturnType<typeof scratchFolder>;
   browser: Browser;
   model: ScriptedModel;
   sample: User;
@@ -20,6 +26,7 @@ export const stage = {} as {
 
 export function setUpStage() {
   beforeAll(async () => {
+    stage.temporary = scratchFolder();
     stage.model = await scriptedModel();
     const config = {
       providers: { scripted: stage.model.provider },
@@ -30,13 +37,16 @@ export function setUpStage() {
       swarm: { maxNudges: 0 },
     };
     [stage.server, stage.browser] = await Promise.all([
-      launch({ mode: "embedded", config }),
+      launch({ mode: "embedded", config, env: { TMPDIR: stage.temporary.path } }),
       launchChromium(),
     ]);
     stage.sample = newUser(stage.server);
     stage.views = await seededViews(stage.sample.api);
   }, 300_000);
-  afterAll(() => Promise.all([stage.browser?.close(), stage.server?.stop(), stage.model?.stop()]));
+  afterAll(async () => {
+    await Promise.all([stage.browser?.close(), stage.server?.stop(), stage.model?.stop()]);
+    stage.temporary.remove();
+  });
 }
 
 /** A browser of its own, in which an uncaught error or a breach of the content security policy fails the test. */
@@ -82,5 +92,12 @@ export async function confirm(page: Page, name: string) {
 
 /** For `toEqual`: the texts of what a selector finds, polled. */
 export function texts(page: Page, selector: string) {
-  return expect.poll(() => page.locator(selector).allTextContents(), { timeout: PATIENCE_MS });
+  return expect.poll(() => page.locator(selector).allTextContents(), POLLING);
+}
+
+/** For `toEqual`: the permissions of each upload's folder, polled. */
+export function uploadsOnDisk() {
+  const { path } = stage.temporary;
+  const uploads = () => readdirSync(path).filter((name) => name.startsWith("shoal-upload-"));
+  return expect.poll(() => uploads().map((name) => statSync(join(path, name)).mode & 0o777), POLLING);
 }

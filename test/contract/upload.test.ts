@@ -4,7 +4,8 @@ import { UPLOAD_PATH } from "@shoal/contracts/upload";
 import { strToU8, zipSync } from "fflate";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../support/scratch.ts";
-import { newPerson, newUser, type User } from "../support/user.ts";
+import { beginUpload } from "../support/upload.ts";
+import { newPerson, newUser, type User, userWithToken } from "../support/user.ts";
 
 const server = inject("server");
 
@@ -47,4 +48,41 @@ test("an upload needs the scope of what it holds, and options that an import obe
     problem: { code: "insufficient_scope" },
   });
   expect((await upload(newUser(server), "name=a.csv&watch=true", table)).error.message).toMatch(/^watch: /);
+});
+
+test("a transcript's ~ is not the server's home folder", async () => {
+  const edit = {
+    type: "tool_use",
+    id: "t1",
+    name: "Write",
+    input: { file_path: "~/plan.md", content: "Moor" },
+  };
+  const lines = [
+    { role: "user", content: "Write the plan down" },
+    { role: "assistant", content: [edit] },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "t1", content: "Written" }] },
+  ].map((message, n) =>
+    JSON.stringify({
+      type: message.role,
+      uuid: `${n}`,
+      parentUuid: n ? `${n - 1}` : null,
+      sessionId: "s1",
+      cwd: "/work",
+      message,
+    }),
+  );
+  const user = newUser(server);
+  await upload(user, "name=s1.jsonl", lines.join("\n"));
+  expect((await user.api("memory_list", { file: "/~/plan.md" })).results).toHaveLength(1);
+});
+
+test("a person has one upload at a time, which ends when its token is revoked", async () => {
+  const admin = newUser(server);
+  const { token } = await admin.api("access_token_create", { name: "desk" });
+  const both = [1, 2].map(() => beginUpload(userWithToken(server, token)));
+  expect(await Promise.race(both)).toBe("refused");
+  expect(await upload(admin, "name=a.csv&type=crew", "")).toMatchObject({ error: { code: "busy" } });
+  await admin.api("access_token_revoke", { name: "desk" });
+  expect((await Promise.all(both)).sort()).toEqual(["cut off", "refused"]);
+  expect(await upload(admin, "name=a.csv&type=crew", "name\nAda\n")).toMatchObject({ added: 1 });
 });

@@ -1,10 +1,11 @@
 import { type Bus, busClient } from "@shoal/bus";
 import type { Config } from "@shoal/config";
 import { failure, OWNER, ShoalError, systemCaller } from "@shoal/contracts";
+import { UPLOAD_PATH } from "@shoal/contracts/upload";
 import { ownOrigin } from "@shoal/service/http/hosts";
 import { bearerToken } from "@shoal/service/http/server";
 import type { Logger } from "@shoal/service/logger";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 import { ConsoleSessions } from "../console/sessions.ts";
 import { challengeFor } from "../oauth/discovery.ts";
 import { AuditTrail } from "./audit.ts";
@@ -33,6 +34,20 @@ interface GuardOptions {
   allowedHosts: readonly string[];
 }
 
+/** For a route that answers anyone, and tells more to the holder of a token that is good outside `/mcp`. */
+export function tokenCheck(options: GuardOptions): (request: FastifyRequest) => Promise<boolean> {
+  const authenticate = authenticator(options);
+  const sessions = new ConsoleSessions(options);
+  return async (request) => {
+    try {
+      const { kind } = await authenticate(await (sessions.tokenOf(request) ?? bearerToken(request)));
+      return kind !== "oauth";
+    } catch {
+      return false;
+    }
+  };
+}
+
 /** Makes every route of `app` want a token, keep to the token's rate, and show in the audit trail. */
 export function guard(app: FastifyInstance, options: GuardOptions): void {
   const authenticate = authenticator(options);
@@ -56,7 +71,10 @@ export function guard(app: FastifyInstance, options: GuardOptions): void {
     if (request.viaOAuth && request.routeOptions.url !== "/mcp")
       throw failure("unauthenticated", "invalid_token", "An OAuth access token works only on /mcp.");
     if (kind !== "local" || caller.callsPerSecond) rateLimit.spend(caller, performance.now());
-    const isStream = request.method === "GET" || request.headers["mcp-method"] === "subscriptions/listen";
+    const isStream =
+      request.method === "GET" ||
+      request.routeOptions.url === UPLOAD_PATH ||
+      request.headers["mcp-method"] === "subscriptions/listen";
     if (isStream && caller !== OWNER) streams.watch(reply.raw, token);
   });
   app.addHook("preHandler", (request, _reply, done) => {

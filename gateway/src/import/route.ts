@@ -1,10 +1,9 @@
 import { createWriteStream } from "node:fs";
-import { mkdir, mkdtemp, rm, utimes } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type Caller, type Client, failure, hasScope, requireScope } from "@shoal/contracts";
+import { type Caller, type Client, failure, hasScope, personOf, requireScope } from "@shoal/contracts";
 import {
   type ImportProgress,
   MAX_UPLOAD_BYTES,
@@ -17,6 +16,7 @@ import type { z } from "zod";
 import { clientFor, type GatewayContext } from "../context.ts";
 import { EventStream } from "../mcp/streams/event-stream.ts";
 import { uploadQuery } from "./documentation.ts";
+import { makeScratch, NO_ROOM, removeAbandonedScratch, removeScratch } from "./scratch.ts";
 
 /** Each takes a process, and room on the disk for its file. */
 const MAX_IMPORTS = 4;
@@ -33,12 +33,18 @@ export interface Upload {
 /** The gateway knows no file format. Whoever builds it supplies this, which resolves once the import has ended. */
 export type UploadImporter = (
   upload: Upload,
-  job: { call: Client; signal: AbortSignal; onProgress(progress: ImportProgress): void },
+  job: {
+    /** Writes the file. */
+    receive(): Promise<void>;
+    call: Client;
+    signal: AbortSignal;
+    onProgress(progress: ImportProgress): void;
+  },
 ) => Promise<void>;
 
 /** Takes a file as the body of a request, and tells in server-sent events how its import goes. */
 export function uploadRoute(context: GatewayContext, importUpload: UploadImporter): FastifyPluginAsync {
-  /** Each with the id of its token. */
+  /** Each with its uploader. A person can make more tokens, so turns go by person. */
   const running = new Map<AbortController, string>();
 
   function admit({ caller, headers }: FastifyRequest): AbortController {
@@ -47,14 +53,13 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
       throw failure("invalid", "bad_request", "Send the file as the body, with its Content-Length.");
     if (Number(headers["content-length"]) > MAX_UPLOAD_BYTES)
       throw failure("too_large", "too_large", UPLOAD_TOO_LARGE);
-    // One that was just stopped may take a moment to end, and the token's next need not wait for that.
-    const hasOne = [...running].some(
-      ([{ signal }, tokenId]) => tokenId === caller.tokenId && !signal.aborted,
-    );
+    const uploader = `${caller.space} ${personOf(caller)}`;
+    // One that was just stopped may take a moment to end, and the next need not wait for that.
+    const hasOne = [...running].some(([{ signal }, whose]) => whose === uploader && !signal.aborted);
     if (hasOne || running.size >= MAX_IMPORTS)
       throw failure("busy", "busy", "Another import is under way. Try again when it has ended.");
     const job = new AbortController();
-    running.set(job, caller.tokenId);
+    running.set(job, uploader);
     return job;
   }
 
@@ -62,6 +67,7 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
     // The handler streams the body to a file, whatever its type is said to be.
     app.removeAllContentTypeParsers();
     app.addContentTypeParser("*", (_request, _body, done) => done(null));
+    app.addHook("onReady", removeAbandonedScratch);
     app.addHook("preClose", async () => {
       for (const job of running.keys()) job.abort();
     });
@@ -84,15 +90,17 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
       let scratch: string | undefined;
       let stream: EventStream<ImportProgress> | undefined;
       try {
-        scratch = await mkdtemp(join(tmpdir(), "shoal-upload-"));
+        scratch = await makeScratch(Number(request.headers["content-length"]));
         // Some readers take a session's id from its folder's name, so that is the same for every upload.
         const path = join(scratch, "upload", name);
-        await save(request, path, signal);
-        if (modified) await utimes(path, new Date(modified), new Date(modified));
-        stream = new EventStream(reply);
         await importUpload(
           { scratch, path, options, caller },
           {
+            async receive() {
+              await save(request, path, signal);
+              if (modified) await utimes(path, new Date(modified), new Date(modified));
+              stream = new EventStream(reply);
+            },
             call: clientFor(context, request, { signal }),
             signal,
             onProgress: (progress) => stream?.send(progress),
@@ -100,7 +108,7 @@ export function uploadRoute(context: GatewayContext, importUpload: UploadImporte
         );
       } finally {
         running.delete(job);
-        if (scratch) await rm(scratch, { recursive: true, force: true }).finally(() => stream?.end());
+        if (scratch) await removeScratch(scratch).finally(() => stream?.end());
       }
     });
   };
@@ -111,16 +119,11 @@ async function save({ raw }: FastifyRequest, path: string, signal: AbortSignal):
   raw.setTimeout(MAX_SILENCE_MS, () => raw.destroy());
   try {
     // A pipeline destroys its source when it fails, and with the request would go the way to say why.
-    await pipeline(raw.pipe(new PassThrough()), createWriteStream(path), { signal });
+    await pipeline(raw.pipe(new PassThrough()), createWriteStream(path, { mode: 0o600 }), { signal });
   } catch (error) {
     raw.resume();
     if (signal.aborted) throw failure("cancelled", "cancelled", "The upload was cut off.");
-    if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
-    throw failure(
-      "unavailable",
-      "disk_full",
-      "The server's temporary folder has no room for this file. Import it with: shoal import",
-    );
+    throw (error as NodeJS.ErrnoException).code === "ENOSPC" ? NO_ROOM : error;
   } finally {
     raw.setTimeout(0);
   }

@@ -1,10 +1,13 @@
 import { once } from "node:events";
+import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { PAGE_KEY_HEADER, SIGN_IN_PATH, SIGN_OUT_PATH } from "@shoal/contracts/console";
 import { expect, onTestFinished, test } from "vitest";
+import { beginUpload } from "../../support/upload.ts";
 import { newUser, userWithToken } from "../../support/user.ts";
-import { newPage, press, see, signedIn, stage } from "../stage.ts";
+import { newPage, press, see, signedIn, stage, uploadsOnDisk } from "../stage.ts";
 import { signInLink } from "../views.ts";
 
 export function session() {
@@ -95,18 +98,24 @@ export function session() {
     await see(page, "Sign in to Shoal");
   });
 
-  test("after a restart the page is live again, and a link is still good only once", async () => {
+  test("after a crash the page is live again, a link is still good only once, and no upload is left", async () => {
     const user = newUser(stage.server);
-    const link = (await user.cli(["open"])).stdout.trim();
+    const link = await signInLink(user);
     const page = await newPage();
     await page.goto(link);
     await see(page, "Nothing is saved yet");
+    void beginUpload(user);
+    await uploadsOnDisk().toHaveLength(1);
 
     const [{ child }] = stage.server.processes;
-    await child.stop();
+    await child.stop("SIGKILL");
+    await uploadsOnDisk().toEqual([]);
+    // As a power cut leaves it. No process has such an id.
+    mkdirSync(join(stage.temporary.path, "shoal-upload-99999999-a1b2c3"));
     await see(page, "The connection to Shoal is lost");
     await see(page, "Shoal does not answer");
     await child.start();
+    await uploadsOnDisk().toEqual([]);
     await page.getByText("Live", { exact: true }).waitFor();
     await user.api("memory_remember", { text: "The tide has turned." });
     await see(page, "The tide has turned.");

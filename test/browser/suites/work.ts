@@ -1,7 +1,7 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { newPerson, newUser } from "../../support/user.ts";
-import { confirm, follow, press, see, signedIn, stage, texts } from "../stage.ts";
+import { confirm, follow, press, see, signedIn, stage, texts, uploadsOnDisk } from "../stage.ts";
 import { visit } from "../views.ts";
 
 const repo = "example.org/harbour/winch";
@@ -124,6 +124,30 @@ export function work() {
     await texts(page, ".job .badge").toEqual(["imported", "failed", "imported"]);
     expect(await user.api("memory_stats", {})).toMatchObject({ conversations: 1 });
     expect(await user.api("query", { find: "person" })).toMatchObject({ total: 1 });
+  });
+
+  test("a dropped folder is told to be zipped, and an upload that is stopped leaves the server's disk", async () => {
+    const page = await signedIn(newUser(stage.server), "/import");
+    const browser = await page.context().newCDPSession(page);
+    const data = { items: [], files: [stage.temporary.path], dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"] as const)
+      await browser.send("Input.dispatchDragEvent", { type, x: 600, y: 300, data });
+    await see(page, "Zip a folder first");
+
+    const slowly = { offline: false, latency: 0, downloadThroughput: -1, uploadThroughput: 100_000 };
+    await browser.send("Network.enable");
+    await browser.send("Network.emulateNetworkConditions", slowly);
+    await page.evaluate(() => {
+      const picker = document.querySelector<HTMLInputElement>("input[type=file]");
+      const chosen = new DataTransfer();
+      chosen.items.add(new File([new Uint8Array(20_000_000)], "large.json"));
+      picker.files = chosen.files;
+      picker.dispatchEvent(new Event("change"));
+    });
+    await uploadsOnDisk().toEqual([0o700]);
+    await press(page, "Stop");
+    await texts(page, ".job .badge").toEqual(["failed", "stopped"]);
+    await uploadsOnDisk().toEqual([]);
   });
 
   test("on a phone, the calendar opens at history that is most of a year old", async () => {

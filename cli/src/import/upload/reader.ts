@@ -1,4 +1,4 @@
-// The entry point of the process that imports one upload.
+// The entry point of the process that imports one upload. Its argument is the upload's temporary folder.
 import { rmSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import { hasScope } from "@shoal/contracts/caller";
@@ -73,8 +73,6 @@ function problemOf(error: Error): Problem {
 }
 
 async function run(job: Job): Promise<void> {
-  // The server removes the file too, unless it is killed.
-  process.on("exit", () => rmSync(job.scratch, { recursive: true, force: true }));
   const report = new Report();
   let share = 0;
   const progress = (): ImportProgress => {
@@ -103,4 +101,6 @@ process.on("message", (message: ToReader) => {
   else waiting.get(id)?.resolve(output as never);
   waiting.delete(id);
 });
+// The server removes the upload's folder too, unless it is killed.
+process.on("exit", () => rmSync(process.argv[2] as string, { recursive: true, force: true }));
 process.on("disconnect", () => process.exit());

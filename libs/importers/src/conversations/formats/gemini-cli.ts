@@ -47,7 +47,7 @@ export const geminiCli: TranscriptFormat = {
       }
     }
     if (session.kind === "subagent") return SUBAGENT;
-    const folders = await foldersOf(file.path, session.projectHash);
+    const folders = file.isForeign ? [] : await foldersOf(file.path, session.projectHash);
     const isInPlace = basename(dirname(file.path)) === "chats";
     return {
       source: "gemini-cli",

@@ -103,11 +103,13 @@ export async function withOpenCodeSessions(
       from session where parent_id is null order by time_created`);
     await use(
       sessions.map((session) => ({
-        path: join(file.path, `${session.id}.json`),
+        // Readers look beside a path, so an id must not lead out of the database.
+        path: join(file.path, `${encodeURIComponent(String(session.id))}.json`),
         size: Number(session.parts) + 1,
         modifiedAt: Number(session.changed),
         version: `${session.changed} ${session.parts}`,
         depth: file.depth,
+        isForeign: file.isForeign,
         maxUnpackedBytes: 0,
         open: () => exported(database, session),
       })),
