@@ -1,9 +1,11 @@
 import type { TaskDetails } from "@shoal/contracts/swarm/task-operations";
 import type { VNode } from "preact";
-import { type Send, submit } from "../data/api.ts";
+import type { Send } from "../data/api.ts";
 import { useParams } from "../data/params.ts";
 import { DialogButton, type Fields, itemsOf } from "../ui/actions.tsx";
 import { Field } from "../ui/fields.tsx";
+
+const CLEARABLE = ["brief", "repo", "assignee", "not_before"] as const;
 
 export function PostButton(): VNode {
   const { repo } = useParams().params;
@@ -55,18 +57,19 @@ export function EditButton({ task }: { task: TaskDetails }): VNode {
     before: Fields,
   ): Promise<void> {
     const changed = (name: string): string | undefined =>
-      after[name] === before[name] ? undefined : (after[name] ?? "");
-    const [priority, assignee, start] = ["priority", "assignee", "not_before"].map(changed);
+      after[name] === before[name] ? undefined : after[name];
+    const start = changed("not_before");
+    const clear = CLEARABLE.filter((name) => before[name] && !after[name]);
     const [labels, remove_labels] = differences(itemsOf(before.labels), itemsOf(after.labels));
     const [depends_on, remove_depends_on] = differences(idsOf(before.depends_on), idsOf(after.depends_on));
     const changes = {
       title: changed("title"),
       brief: changed("brief"),
       repo: changed("repo"),
-      priority: priority === undefined ? undefined : Number(priority),
-      assignee: assignee || undefined,
-      // Without a time, it may start now.
-      not_before: start === undefined ? undefined : new Date(start || Date.now()).toISOString(),
+      priority: after.priority === before.priority ? undefined : Number(after.priority ?? 0),
+      assignee: changed("assignee"),
+      not_before: start && new Date(start).toISOString(),
+      clear: clear.length > 0 ? clear : undefined,
       labels,
       remove_labels,
       depends_on,
@@ -74,7 +77,6 @@ export function EditButton({ task }: { task: TaskDetails }): VNode {
     };
     if (Object.values(changes).some((value) => value !== undefined))
       await send({ task_id: task.id, ...changes });
-    if (assignee === "") await submit("swarm_assign_task", { task_id: task.id });
   }
   return (
     <DialogButton label="Edit" confirm="Save" operation="swarm_edit_task" title="Edit the task" act={edit}>

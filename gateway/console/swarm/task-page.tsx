@@ -30,9 +30,7 @@ export function TaskPage({ id }: { id: string }): VNode {
       title={shown?.title ?? "Task"}
       back={{ href: href("/swarm", { tab: "tasks" }), label: "Task board" }}
       subtitle={shown && <Standing task={shown} />}
-      actions={
-        shown && (shown.gate ? shown.may_resolve && <GateControls task={shown} /> : <Controls task={shown} />)
-      }
+      actions={shown && <Controls task={shown} />}
     >
       <Loaded load={load}>
         {(task) => (
@@ -70,41 +68,28 @@ function Standing({ task: { status, ready, gate, held_call, labels } }: Props): 
   );
 }
 
-function GateControls({ task }: Props): VNode {
-  const isOpen = task.status === "open";
-  // A refused gate may still be approved, but a refused call is over.
-  const mayOpen = (isOpen || (task.status === "refused" && !task.held_call)) && !task.blocked_by;
-  return (
-    <>
-      {mayOpen && <VerdictButton gate={task} verdict="Approve" />}
-      {isOpen && <VerdictButton gate={task} verdict="Refuse" />}
-    </>
-  );
-}
-
 function Controls({ task }: Props): VNode {
-  const { id: task_id, title, status, ready } = task;
-  if (status === "done" || status === "cancelled")
-    return (
-      <>
-        <EditButton task={task} />
-        <ActionButton label="Reopen" operation="swarm_reopen_task" act={(send) => send({ task_id })} />
-      </>
-    );
+  const { id: task_id, title, claimed_by } = task;
+  const may = new Set(task.may);
   return (
     <>
-      <EditButton task={task} />
-      {status === "claimed" && (
+      {may.has("approve") && <VerdictButton gate={task} verdict="Approve" />}
+      {may.has("refuse") && <VerdictButton gate={task} verdict="Refuse" />}
+      {may.has("edit") && <EditButton task={task} />}
+      {may.has("reopen") && (
+        <ActionButton label="Reopen" operation="swarm_reopen_task" act={(send) => send({ task_id })} />
+      )}
+      {may.has("release") && claimed_by && (
         <DialogButton
           label="Release"
           operation="swarm_release_task"
           title={`Release “${title}”?`}
           act={(send) => send({ task_id })}
         >
-          <p>{task.claimed_by?.name} loses the claim, and another member may take the task.</p>
+          <p>{claimed_by.name} loses the claim, and another member may take the task.</p>
         </DialogButton>
       )}
-      {(ready || status === "claimed") && (
+      {may.has("complete") && (
         <DialogButton
           label="Complete"
           operation="swarm_complete_task"
@@ -116,22 +101,24 @@ function Controls({ task }: Props): VNode {
           </Field>
         </DialogButton>
       )}
-      <DialogButton
-        label="Give up"
-        operation="swarm_cancel_task"
-        look="danger"
-        title={`Give up “${title}”?`}
-        act={(send) => send({ task_id })}
-      >
-        <p>It is cancelled, and nothing waits for it any more.</p>
-      </DialogButton>
+      {may.has("cancel") && (
+        <DialogButton
+          label="Give up"
+          operation="swarm_cancel_task"
+          look="danger"
+          title={`Give up “${title}”?`}
+          act={(send) => send({ task_id })}
+        >
+          <p>It is cancelled, and nothing waits for it any more.</p>
+        </DialogButton>
+      )}
     </>
   );
 }
 
-function Comments({ task: { id, notes, held_call } }: Props): VNode | null {
+function Comments({ task: { id, notes, may } }: Props): VNode | null {
   const comments = notes.filter(({ kind }) => kind !== "brief");
-  if (held_call && comments.length === 0) return null;
+  if (!may.includes("comment") && comments.length === 0) return null;
   return (
     <Panel title="Comments">
       <List items={[...comments.entries()]} empty={<Empty title="No comments yet" />}>
@@ -145,7 +132,7 @@ function Comments({ task: { id, notes, held_call } }: Props): VNode | null {
           </li>
         )}
       </List>
-      {!held_call && (
+      {may.includes("comment") && (
         <Composer
           label="Add a comment"
           verb="Comment"

@@ -123,6 +123,37 @@ export function swarm() {
     await texts(page, ".task-page a.item").toEqual(["Chart the soundclaimed"]);
   });
 
+  test("a task offers what its reader may do with it, and its fields can be emptied", async () => {
+    const user = newUser(stage.server);
+    const ana = newPerson(stage.server, user, "ana");
+    const ben = newPerson(stage.server, user, "ben");
+    const repo = "example.test/charts";
+    const theirs = await ben.api("swarm_post_task", { title: "Dredge" });
+    await ben.api("swarm_claim_task", { task_id: theirs.id });
+    const { id: task_id } = await ana.api("swarm_post_task", { title: "Sound", notes: "With a lead", repo });
+    const page = await signedIn(ana, `/swarm?tab=tasks&task=${theirs.id}`);
+    const offered = () => texts(page, ".page-head button");
+    await see(page, "Dredge");
+    await offered().toEqual([]);
+
+    await visit(page, `/swarm?tab=tasks&task=${task_id}`);
+    await offered().toEqual(["Edit", "Give up"]);
+    await press(page, "Edit");
+    for (const label of ["Description", "Repository"])
+      await page.getByRole("dialog").getByLabel(label).fill("");
+    await confirm(page, "Save");
+    const emptied = await ana.api("swarm_task", { task_id });
+    expect([emptied.repo, emptied.notes]).toEqual([undefined, []]);
+    const [recalled] = (await ana.api("recall", { query: "sound" })).results;
+    expect([recalled.id, recalled.repo]).toEqual([task_id, undefined]);
+
+    await ana.api("swarm_claim_task", { task_id });
+    await offered().toEqual(["Edit", "Release", "Complete", "Give up"]);
+    await page.getByRole("button", { name: "Complete" }).press("Enter");
+    await confirm(page, "Complete");
+    await offered().toEqual(["Edit", "Reopen"]);
+  });
+
   test("the inbox counts gates, held calls and mail, shows a call whole, and keeps a read mark", async () => {
     const text = `${"Fair winds. ".repeat(100)}\u202Eslack`;
     stage.model.script = ({ last }) =>

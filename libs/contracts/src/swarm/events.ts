@@ -162,7 +162,7 @@ export interface TaskFields {
   title: string;
   sealedTitle?: string;
   priority: number;
-  repo?: string;
+  repo?: string | null;
   dependsOn: string[];
   parent?: string | null;
   /** A member's name. */

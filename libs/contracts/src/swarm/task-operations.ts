@@ -36,12 +36,23 @@ const task = z.object({
     .describe("Of the dependencies and children that are done. Given by a claim, and for one task alone"),
 });
 
+export const TASK_ACTIONS = [
+  "edit",
+  "comment",
+  "complete",
+  "release",
+  "cancel",
+  "reopen",
+  "approve",
+  "refuse",
+] as const;
+
 const taskDetails = task.omit({ results: true }).extend({
   held_call: z
     .boolean()
     .optional()
     .describe("It is a gate that holds a tool call, whose arguments are its brief"),
-  may_resolve: z.boolean().optional().describe("It is a gate that the caller may approve or refuse"),
+  may: z.array(z.enum(TASK_ACTIONS)).describe("What the caller may do with it now"),
   created_at: time,
   notes: z.array(
     z.object({ kind: z.enum(["brief", "comment", "result"]), by: z.string(), at: time, text: z.string() }),
@@ -202,6 +213,11 @@ export const taskOperations = {
       remove_labels: labels.optional(),
       depends_on: taskIds.optional(),
       remove_depends_on: taskIds.optional(),
+      clear: z
+        .array(z.enum(["brief", "repo", "assignee", "not_before"]))
+        .max(4)
+        .optional()
+        .describe("The fields to empty"),
       notes: notes.optional(),
       ...asMember,
     }),

@@ -31,7 +31,7 @@ export const tasksTool: Tool = toolOfActions({
     label: action("swarm_edit_task"),
     reopen: action("swarm_reopen_task"),
   },
-  hide: ["brief", "remove_depends_on"],
+  hide: ["brief", "clear", "remove_depends_on"],
   describe: {
     repo: "",
     assignee: "",

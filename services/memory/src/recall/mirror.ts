@@ -35,7 +35,8 @@ export class Mirrored {
       emit(source.erasures.includes(event.type) ? "MemoryErased" : "MemoryForgotten", {});
     }
     if (!added) return;
-    const { text, by, time = event.at, title = stream.title, repo = stream.repo } = added;
+    const { text, by, time = event.at, title = stream.title } = added;
+    const repo = added.repo === undefined ? stream.repo : (added.repo ?? undefined);
     const from = added.replaces ? 0 : stream.texts.length;
     stream.texts[from] = { text, by, time };
     this.streams.set(event.stream, Object.assign(stream, { title, repo }));

@@ -24,8 +24,8 @@ export interface Addition {
   /** Default: the event's. */
   time?: number;
   by?: string;
-  /** These two are the stream's, and stay as they were if absent. */
-  repo?: string;
+  /** These two are the stream's, and stay as they were if absent. Null empties. */
+  repo?: string | null;
   title?: string;
 }
 

@@ -120,7 +120,7 @@ export function decideChange(
   return { events: [fact(EVENT_OF[verb], id, { by, scopes, notes }), ...told], result: id };
 }
 
-function whyNot(task: BoardTask, command: ChangeTask, now: number): Refusal | undefined {
+export function whyNot(task: BoardTask, command: ChangeTask, now: number): Refusal | undefined {
   const { verb, role } = command;
   switch (verb) {
     case "comment":

@@ -1,14 +1,16 @@
 // One task in full, for a person. What a model gets of a task is cut to fit its context: see view.ts.
 import { ShoalError } from "@shoal/contracts";
-import type { TaskDetails } from "@shoal/contracts/swarm/task-operations";
+import { TASK_ACTIONS, type TaskDetails } from "@shoal/contracts/swarm/task-operations";
 import { isoTime } from "@shoal/contracts/time";
 import type { Db } from "@shoal/event-store";
 import { type SQL, sql } from "drizzle-orm";
 import { masked, type Reveal } from "../credentials.ts";
 import type { Clearance } from "../members/clearance.ts";
-import { unknownTask } from "./decide.ts";
+import { isGate, type TaskCommand, unknownTask, whyNot } from "./decide.ts";
+import { mayNotEdit } from "./plan.ts";
 import { tasksById } from "./queries.ts";
 import { dependents, tasks } from "./tables.ts";
+import type { BoardTask } from "./task.ts";
 import { fitted, readableNotes, statusOf, viewOf } from "./view.ts";
 
 const NOTES_CHARS = 1_000_000;
@@ -17,9 +19,10 @@ const MAX_RELATED = 100;
 export async function detailsOf(
   db: Db,
   space: string,
-  id: string,
-  { clearance, reveal }: { clearance: Clearance; reveal: Reveal },
+  { clearance, ...command }: TaskCommand & { clearance: Clearance },
+  reveal: Reveal,
 ): Promise<TaskDetails> {
+  const { id } = command;
   const [task] = await tasksById(db, space, [id], clearance);
   if (!task) throw new ShoalError(unknownTask(id).refused);
   const now = Date.now();
@@ -50,6 +53,7 @@ export async function detailsOf(
   return {
     ...viewOf({ ...task, notes: [] }, clearance, 0, reveal, now),
     held_call: task.gate === "call" || undefined,
+    may: TASK_ACTIONS.filter((action) => isAllowed(action, task, command, now)),
     created_at: isoTime(task.createdAt),
     notes: notes.map(({ by, at, isBrief, isResult }, index) => ({
       kind: isBrief ? "brief" : isResult ? "result" : "comment",
@@ -60,4 +64,16 @@ export async function detailsOf(
     related,
     more_related: Object.values(relatedIds).some((ids) => ids.length > MAX_RELATED),
   };
+}
+
+/** By the rules that would refuse it. To edit is to reword, which fewer may do than set a priority or a label. */
+function isAllowed(
+  action: TaskDetails["may"][number],
+  task: BoardTask,
+  command: TaskCommand,
+  now: number,
+): boolean {
+  if (action !== "edit") return !whyNot(task, { ...command, verb: action }, now);
+  const rewording = { ...command, fields: { title: task.title }, remove: { labels: [], dependsOn: [] } };
+  return !(isGate(task) ?? mayNotEdit(task, rewording));
 }

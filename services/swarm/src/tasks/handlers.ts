@@ -1,4 +1,4 @@
-import { failure, hasScope, type OutputOf, requireScope, ShoalError } from "@shoal/contracts";
+import { failure, type OutputOf, requireScope, ShoalError } from "@shoal/contracts";
 import type { TaskFields } from "@shoal/contracts/swarm/events";
 import { writerScopes } from "@shoal/contracts/swarm/scopes";
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
@@ -29,6 +29,12 @@ type ChangeInput = { task_id: string; notes?: string; member_key?: string };
 /** What the results of a task's dependencies may take in all. */
 const RESULTS_CHARS = 6000;
 const NO_LISTS = { labels: [], dependsOn: [] };
+const EMPTIED = {
+  brief: { brief: "" },
+  repo: { repo: null },
+  assignee: { assignee: null },
+  not_before: { notBefore: null },
+};
 
 export function taskHandlers({ store, identities, secret }: SwarmContext): HandlersOf<`swarm_${Names}`> {
   const credentialsOf = ({ space }: Call): Credentials => new Credentials(secret, space);
@@ -115,7 +121,15 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
         throw failure("invalid", "invalid_input", "Name what to change, such as title, priority or labels.");
       const actor = await actorOf(call, identity, input.notes);
       const credentials = credentialsOf(call);
-      const fields = { ...storedFields(input, credentials), brief: credentials.seal(input.brief) };
+      const fields: EditTask["fields"] = {
+        ...storedFields(input, credentials),
+        brief: credentials.seal(input.brief),
+      };
+      for (const name of input.clear ?? []) {
+        if (input[name] !== undefined)
+          throw failure("invalid", "invalid_input", `${name}: give it or clear it, but not both.`);
+        Object.assign(fields, EMPTIED[name]);
+      }
       const add = {
         labels: storedLabels(input.labels),
         dependsOn: await idsOf(input.depends_on, call, actor),
@@ -165,11 +179,13 @@ export function taskHandlers({ store, identities, secret }: SwarmContext): Handl
     ),
 
     async swarm_task({ task_id }, call) {
-      const clearance = await Clearance.of(store.db, call.caller);
-      const id = await idOf(task_id, call, { clearance });
-      const task = await detailsOf(store.db, call.space, id, { clearance, reveal: revealFor(call, secret) });
-      const isTheirs = task.held_call ? isCommanderToken(call.caller) : hasScope(call.caller, "admin");
-      return { ...task, may_resolve: task.gate && isTheirs };
+      const actor = await actorOf(call, await identities.identify(call, undefined, false));
+      const id = await idOf(task_id, call, actor);
+      const task = await detailsOf(store.db, call.space, { ...actor, id }, revealFor(call, secret));
+      // Only a person resolves a gate, and not one of their clients.
+      return task.gate && !isCommanderToken(call.caller)
+        ? { ...task, may: task.may.filter((action) => action === "comment") }
+        : task;
     },
 
     swarm_claim_task: identities.writing(

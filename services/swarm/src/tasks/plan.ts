@@ -102,7 +102,10 @@ export function decideEdit(
   return { events: [edited, ...tellAssignee(assignee, command)], result: id };
 }
 
-function mayNotEdit(task: Task, { by, role, scopes, fields, remove }: EditTask): Refusal | undefined {
+export function mayNotEdit(
+  task: Task,
+  { by, role, scopes, fields, remove }: Omit<EditTask, "add">,
+): Refusal | undefined {
   if (role === "commander" || by.id === task.postedBy) return undefined;
   // A task is shown and obeyed by its poster's scopes. Text from a mysis, another person or a weaker token would borrow them.
   if (
