@@ -5,7 +5,7 @@ import { limitStop } from "@shoal/service/http/stopping";
 import type { FastifyInstance } from "fastify";
 import { healthRoutes, type StorageReport } from "./api/health.ts";
 import { apiRoutes } from "./api/routes.ts";
-import { guard } from "./auth/guard.ts";
+import { guard, tokenCheck } from "./auth/guard.ts";
 import { consolePage } from "./console/page.ts";
 import { sessionRoutes } from "./console/sign-in.ts";
 import type { Upload, UploadImporter } from "./import/route.ts";
@@ -31,7 +31,7 @@ export function createGateway(options: GatewayOptions): FastifyInstance {
   app.addHook("onReady", () => hub.upstreams.start(options.config));
   app.addHook("onClose", () => hub.upstreams.close());
 
-  app.register(healthRoutes(options));
+  app.register(healthRoutes(options, tokenCheck(options)));
   app.register(metricsRoute(options));
   app.register(consolePage);
   app.register(sessionRoutes(options));

@@ -190,6 +190,15 @@ describe("who may call", () => {
       expect(await (await fetch(server.url + path)).json()).toMatchObject({ status: "ok" });
     }
   });
+
+  test("only a valid token is told of the storage", async () => {
+    for (const headers of [{}, { authorization: "Bearer shoal_unknown" }])
+      expect(Object.keys(await (await fetch(`${server.url}/readyz`, { headers })).json())).toEqual([
+        "status",
+        "services",
+      ]);
+    expect(await (await user.http("/readyz")).json()).toHaveProperty("old_copies");
+  });
 });
 
 test("OpenAPI describes each operation", async () => {

@@ -36,7 +36,7 @@ let user: User;
 let revoked: string;
 const at = (...path: string[]) => join(server.dataFolder, ...path);
 const child = () => server.processes[0].child;
-const readiness = async () => (await fetch(`${server.url}/readyz`)).json();
+const readiness = async () => (await owner(server).http("/readyz")).json();
 const backups = () => readdirSync(at("backups")).filter((name) => name.endsWith(".gz"));
 
 /** A stop and a start each work off the scrubs, which saves waiting for the next round. */

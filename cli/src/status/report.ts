@@ -50,7 +50,7 @@ function whyNoServer(folder: DataFolder): string {
     : `No server runs on ${folder.path}. Start one with: shoal serve`;
 }
 
-function storageSection({ problems = [], pending_scrubs, old_copies = [] }: Readiness): string[] {
+function storageSection({ problems = [], pending_scrubs = 0, old_copies = [] }: Readiness): string[] {
   return [
     ...problems.map((problem) => `Problem: ${problem}`),
     ...(pending_scrubs > 0
@@ -64,8 +64,11 @@ function storageSection({ problems = [], pending_scrubs, old_copies = [] }: Read
   ];
 }
 
-async function readinessOf({ url }: Server): Promise<Readiness> {
-  const { text } = await send(`${url}/readyz`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+async function readinessOf({ url, token }: Server): Promise<Readiness> {
+  const { text } = await send(`${url}/readyz`, {
+    headers: { authorization: `Bearer ${token}` },
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
   if (text.startsWith("{") && text.includes('"services":{')) return JSON.parse(text);
   throw failure("unavailable", "not_shoal", `What answers at ${url} is not Shoal.`);
 }

@@ -1,4 +1,5 @@
 import type { Readiness } from "@shoal/contracts/backup";
+import { READINESS_PATH } from "@shoal/contracts/console";
 import { request } from "./api.ts";
 import { type Load, useLoad } from "./use-load.ts";
 
@@ -9,7 +10,7 @@ export function useReadiness(): Load<Readiness> {
   const load = useLoad(
     async (signal): Promise<Readiness> => {
       const bounded = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
-      return (await request("/readyz", { signal: bounded })).json();
+      return (await request(READINESS_PATH, { signal: bounded })).json();
     },
     "readiness",
     ["access", "memory"],

@@ -180,7 +180,7 @@ function Erasures({ readiness }: Props): VNode {
   return (
     <Panel title="Pending erasures">
       <Loaded load={readiness}>
-        {({ pending_scrubs, old_copies }) => (
+        {({ pending_scrubs = 0, old_copies = [] }) => (
           <>
             {old_copies.map((name) => (
               <p key={name} class="notice warn">

@@ -1,6 +1,7 @@
 import { busClient } from "@shoal/bus";
 import { type Readiness, SERVICES, type ServiceName, systemCaller } from "@shoal/contracts";
-import type { FastifyPluginAsync } from "fastify";
+import { READINESS_PATH } from "@shoal/contracts/console";
+import type { FastifyPluginAsync, FastifyRequest } from "fastify";
 import type { GatewayContext } from "../context.ts";
 
 const PROBE_TIMEOUT_MS = 2000;
@@ -14,10 +15,10 @@ export interface StorageReport {
   backups: Readiness["backups"];
 }
 
-export function healthRoutes({
-  bus,
-  storage,
-}: GatewayContext & { storage?: () => StorageReport }): FastifyPluginAsync {
+export function healthRoutes(
+  { bus, storage }: GatewayContext & { storage?: () => StorageReport },
+  hasToken: (request: FastifyRequest) => Promise<boolean>,
+): FastifyPluginAsync {
   const call = busClient(bus, systemCaller("default"));
   const probe = async (service: ServiceName) => ({
     service,
@@ -46,11 +47,14 @@ export function healthRoutes({
   return async (app) => {
     // `/health` and `/ready` are the names that clients of the memory REST routes use.
     app.get("/health", async () => ({ status: "ok" }));
-    for (const path of ["/readyz", "/ready"]) {
-      app.get(path, async (_request, reply) => {
-        const body = await readiness();
+    for (const path of ["/readyz", "/ready", READINESS_PATH]) {
+      app.get(path, async (request, reply) => {
+        const [{ status, services, ...details }, isKnown] = await Promise.all([
+          readiness(),
+          hasToken(request),
+        ]);
         // One service being down must not take the gateway, and so the others, out of a load balancer.
-        return reply.code(body.status === "down" ? 503 : 200).send(body);
+        return reply.code(status === "down" ? 503 : 200).send({ status, services, ...(isKnown && details) });
       });
     }
   };

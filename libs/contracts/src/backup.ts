@@ -45,10 +45,13 @@ export interface RestoreState {
   eventVersions: Record<string, number>;
 }
 
-/** The body of the gateway's `/readyz`. */
-export interface Readiness {
+/** The body of the gateway's `/readyz`. Only a request with a valid token is told of the storage. */
+export interface Readiness extends Partial<StorageState> {
   status: "ok" | "degraded" | "down";
   services: Record<string, "up" | "down">;
+}
+
+interface StorageState {
   /** A damaged store, a backup that failed or is overdue, an unfinished restore. Each names its next step. */
   problems: string[];
   /** It is 0 once no erased text is left in the database or the automatic backups. */

@@ -23,6 +23,8 @@ export const SIGN_IN_PATH = "/api/console_sign_in";
 export const SIGN_OUT_PATH = "/api/console_sign_out";
 export const CALLABLE_PATH = "/api/console_callable";
 export const INVITATION_PATH = "/api/invitation_accept";
+/** `/readyz`, at a path that the session's cookie is sent to. */
+export const READINESS_PATH = "/api/readyz";
 export const NOTICES_PATH = "/api/notices";
 
 /** A link is the console's address with this fragment and a code, which so reaches no proxy's log. */

@@ -178,8 +178,12 @@ class Watcher implements Outlet {
 
   private async currentDatabaseId(): Promise<string | undefined> {
     const server = await findServer(this.options);
-    const signal = AbortSignal.timeout(CALL_TIMEOUT_MS);
-    const reply = server && (await send(`${server.url}/readyz`, { signal }).catch(() => undefined));
+    if (!server) return undefined;
+    const request = {
+      headers: { authorization: `Bearer ${server.token}` },
+      signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
+    };
+    const reply = await send(`${server.url}/readyz`, request).catch(() => undefined);
     return (embeddedObjectOf(reply?.text) as Partial<Readiness>).database_id;
   }
 }
