@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
@@ -34,8 +34,8 @@ function following(files: Record<string, string>, options = {}, paths = ["."]) {
     if (follower.isDue) await follower.look();
     return (await user.api("query", { text: `find * ${where} order by id` })).results.map(({ id }) => id);
   };
-  const finds = (where: string, expected: string[]) =>
-    expect.poll(() => ids(where), { timeout: 20_000 }).toEqual(expected);
+  const finds = (where: string, expected: string[], timeout = 20_000) =>
+    expect.poll(() => ids(where), { timeout }).toEqual(expected);
   return { user, root, link, outlet, follower, finds };
 }
 
@@ -96,6 +96,24 @@ test("a note that comes and goes while its vault is first read does not stay", a
     return outcome;
   });
   await finds("", ["A.md", "B.md"]);
+}, 60_000);
+
+test("a link to one of the vault's folders neither doubles its notes nor takes them with it", async () => {
+  const { root, follower, finds } = following({ "Books/A.md": "a", "Work/B.md": "b" });
+  await finds("", ["Books/A.md", "Work/B.md"]);
+  // The first looks go through the whole vault.
+  for (let look = 0; look < 2; look++) await setTimeout(150).then(() => follower.look());
+  const foundNext = async (change: () => void, expected: string[]) => {
+    change();
+    await setTimeout(200).then(() => follower.look());
+    await finds("", expected, 5000);
+  };
+  await foundNext(
+    () => symlinkSync(join(root, "Work"), join(root, "Books/Now"), "junction"),
+    ["Books/A.md", "Books/Now/B.md"],
+  );
+  await setTimeout(150).then(() => follower.look());
+  await foundNext(() => rmSync(join(root, "Books/Now")), ["Books/A.md", "Work/B.md"]);
 }, 60_000);
 
 test("a mount point whose drive is away deletes nothing, and a folder that was emptied does", async () => {

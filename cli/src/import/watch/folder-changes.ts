@@ -91,8 +91,12 @@ export class FolderChanges {
     const isWithin = isUnder(wereFolders);
     const within = (known: Iterable<string>): string[] =>
       wereFolders.length > 0 ? [...known].filter(isWithin) : [];
+    const watched = within(this.#watchers.keys());
+    // Links may give a folder several paths, and only a walk from the root picks the one that an import would.
+    const foldersDiffer = folders.size !== watched.length || watched.some((path) => !folders.has(path));
+    if (foldersDiffer && !paths.includes(this.root)) return this.compare([this.root]);
     let hasNewMount = false;
-    for (const path of within(this.#watchers.keys())) {
+    for (const path of watched) {
       const [was, is] = [this.#watchers.get(path), folders.get(path)];
       hasNewMount ||= is !== undefined && is.inode !== was?.inode;
       if (is?.inode !== was?.inode || is?.bornAt !== was?.bornAt) this.unwatch(path);
