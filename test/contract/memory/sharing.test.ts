@@ -146,6 +146,21 @@ test("a shared repository spares the sessions that resume one that was taken bac
   expect(await ben.ids("winch")).toEqual([]);
 });
 
+test("what another's session says of a repository does not bring one's other work into a shared one", async () => {
+  const { ana, ben } = team();
+  const [secret, folder, repo_root_commit] = ["github.com/ana/side-job", "/workspace", "a".repeat(40)];
+  for (const each of [repo, folder]) await ben.api("memory_share_repo", { repo: each });
+  await imported(ben, [
+    threaded("t1", TALK, { repo, repo_aliases: [secret], repo_root_commit }),
+    threaded("t2", ["Oil the winch.", "Done."], { repo: folder, repo_root_commit }),
+  ]);
+  await ana.api("memory_share_repo", { repo });
+  for (const each of [secret, folder, "side-job", repo])
+    await ana.api("memory_insert", { conversation_json: chat([`Invoice for ${each}`, "Sent."]), repo: each });
+  const seen = await ben.api("memory_list", { author: "ana" });
+  expect(seen.results.map((row) => row.repo)).toEqual([repo]);
+});
+
 test("a repository that was shared under an earlier remote is taken back by its new one", async () => {
   const { ana, ben } = team();
   await ana.api("memory_share_repo", { repo });

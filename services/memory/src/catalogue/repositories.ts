@@ -49,17 +49,23 @@ export class Repositories {
     return match && others.length === 0 ? match.names : [];
   }
 
-  /** For a write: the name to store under, and then the repository's others. An unknown name is a new repository. */
+  /** For a note: the name to store under, and then the repository's others. An unknown name is a new repository. */
   async forWrite(viewer: Viewer, given: string): Promise<string[]> {
-    const [match, ...others] = (await this.#namesFor(viewer)).match(given);
-    return match && others.length === 0 ? match.names : [given];
+    return namesOf(await this.#namesFor(viewer), given) ?? [given];
+  }
+
+  /**
+   * The same for a conversation, from the viewer's own things alone. The stored name decides whether it is shared, so
+   * what another person's session says of a repository must have no part in it.
+   */
+  async forConversation({ space, person }: Viewer, given: string): Promise<string[]> {
+    return namesOf((await this.#spaces.current(space)).ownNamesOf(person), given) ?? [given];
   }
 
   /** For sharing: the names in the viewer's own things alone, so that nobody else's can widen what is shared. */
   async ownNames(viewer: Viewer, given: string): Promise<string[]> {
-    const own = (await this.#spaces.current(viewer.space)).ownNamesOf(viewer.person);
-    const [match, ...others] = own.match(given);
-    if (match && others.length === 0) return match.names;
+    const own = namesOf((await this.#spaces.current(viewer.space)).ownNamesOf(viewer.person), given);
+    if (own) return own;
     if (isRemote(given) || isFolder(given)) return [given];
     // A shorthand for a repository that only others have worked in so far.
     return (await this.resolve(viewer, given, { guess: false })).slice(0, 1);
@@ -68,6 +74,11 @@ export class Repositories {
   async #namesFor({ space, person }: Viewer): Promise<RepositoryNames> {
     return (await this.#spaces.current(space)).namesFor(person);
   }
+}
+
+function namesOf(known: RepositoryNames, given: string): string[] | undefined {
+  const [match, ...others] = known.match(given);
+  return others.length === 0 ? match?.names : undefined;
 }
 
 type Sighting = RepoSighting & Authored;
@@ -86,6 +97,7 @@ class Sightings {
   readonly #byId = new Map<string, CountedSighting>();
   /** By person, until a sighting comes or goes. */
   readonly #names = new Map<string, RepositoryNames>();
+  readonly #ownNames = new Map<string, RepositoryNames>();
 
   namesFor(person: string): RepositoryNames {
     const names = this.#names.get(person) ?? new RepositoryNames(this.#seenBy(person));
@@ -94,7 +106,11 @@ class Sightings {
   }
 
   ownNamesOf(person: string): RepositoryNames {
-    return new RepositoryNames(this.#seenBy(person).filter((sighting) => authorOf(sighting) === person));
+    const names =
+      this.#ownNames.get(person) ??
+      new RepositoryNames(this.#seenBy(person).filter((sighting) => authorOf(sighting) === person));
+    this.#ownNames.set(person, names);
+    return names;
   }
 
   apply({ type, stream, data }: Recorded<MemoryEvent>): void {
@@ -116,7 +132,7 @@ class Sightings {
     }
     if (before && --before.holders === 0) {
       this.#distinct.delete(before.key);
-      this.#names.clear();
+      this.#dropNames();
     }
   }
 
@@ -128,12 +144,17 @@ class Sightings {
     });
   }
 
+  #dropNames(): void {
+    this.#names.clear();
+    this.#ownNames.clear();
+  }
+
   #add(id: string, sighting: Sighting): void {
     const key = JSON.stringify({ ...sighting, time: undefined });
     const entry = this.#distinct.get(key) ?? { key, sighting, holders: 0 };
     if (entry.holders++ === 0) {
       this.#distinct.set(key, entry);
-      this.#names.clear();
+      this.#dropNames();
     }
     entry.sighting.time = Math.max(entry.sighting.time, sighting.time);
     this.#byId.set(id, entry);

@@ -23,7 +23,7 @@ export function savingHandlers(
       const sanitizer = new Sanitizer(secret);
       const viewer = viewerOf(call);
       const repo = given.repo ?? request.repo ?? given.metadata?.repo;
-      const repos = repo === undefined ? undefined : await repositories.forWrite(viewer, repo);
+      const repos = repo === undefined ? undefined : await repositories.forConversation(viewer, repo);
       const draft = conversationDraft(given, {
         project,
         author: viewer.person,
