@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { CLIENTS } from "../../cli/src/connect/names.ts";
 import { type Home, newHome } from "../support/home.ts";
 import { type Launched, launch } from "../support/launch.ts";
+import { chat } from "../support/memory.ts";
 import { isolatedEnv } from "../support/scratch.ts";
 import { newUser, type User } from "../support/user.ts";
 import { type RealClient, realClients } from "./clients.ts";
@@ -252,4 +253,41 @@ test("after shoal setup, Codex goes on where Claude Code stopped, though the ser
     expect(first).toContain(part);
   expect(count(afterSearch, goal)).toBeGreaterThan(count(first, goal));
   expect(await home.shoal(["setup", "--undo"])).toMatchObject({ code: 0 });
+});
+
+test("two people are invited and run shoal setup, and one's Codex finds the other's session only while it is shared", async () => {
+  const boss = newUser(server);
+  await boss.api("memory_insert", { conversation_json: chat(["Are refunds idempotent?", FACT]), repo: REPO });
+  async function invited(name: string, settings: string) {
+    const home = homeWithCheckout();
+    home.write(settings, settings.endsWith(".json") ? "{}" : "");
+    const { stdout: link } = await boss.cli(["invite", name]);
+    expect(await home.shoal(["login", link])).toMatchObject({ code: 0 });
+    return home;
+  }
+  const ana = await invited("ana", ".claude/settings.json");
+  const ben = await invited("ben", ".codex/config.toml");
+  const setup = ["setup", "--yes"];
+  const answer = "Refunds are idempotent now, by a key in the ledger.";
+  await run("claude-code", ana, "Make refunds idempotent.", { calls: [], answer }, setup);
+  await expect
+    .poll(async () => (await ana.shoal(["handoff"], { cwd: ana.at("api") })).stdout, CAPTURED)
+    .toContain(answer);
+
+  /** All that Ben's model is sent: the start-up context, the hints and the result of its search. */
+  async function shownToBen() {
+    const calls = [{ tool: "recall", args: { query: "refunds idempotent" } }];
+    const sent = await run("codex", ben, "Are refunds idempotent?", { calls }, setup);
+    const result = JSON.parse(sent.at(-1)).input.findLast(({ type }) => type === "function_call_output");
+    return { all: sent.join(), found: JSON.stringify(result.output) };
+  }
+  expect((await shownToBen()).all).not.toContain("ledger");
+  const share = (...args: string[]) => ana.shoal(["share", "--repo", ".", ...args], { cwd: ana.at("api") });
+  expect(await share()).toMatchObject({ code: 0 });
+  const shared = await shownToBen();
+  expect(shared.found).toContain(answer);
+  expect(shared.found).toMatch(/\bana\b/);
+  expect(shared.all).not.toContain(FACT);
+  expect(await share("--undo")).toMatchObject({ code: 0 });
+  expect((await shownToBen()).all).not.toContain("ledger");
 });
