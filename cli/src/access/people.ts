@@ -1,5 +1,6 @@
 import { PERSON_SCOPES } from "@shoal/contracts/access/scopes";
 import { INVITATION_FRAGMENT } from "@shoal/contracts/console";
+import { failure } from "@shoal/contracts/problem";
 import { baseUrl, clientOf, connect, ensureServer, isLoopback } from "../client/connect.ts";
 import { columns } from "../terminal/columns.ts";
 import { print, printable } from "../terminal/output.ts";
@@ -11,6 +12,11 @@ export interface InviteOptions extends SpaceOptions {
   upstream?: string[];
   expires?: number;
   again?: boolean;
+}
+
+export interface EraseOptions extends SpaceOptions {
+  keepShared?: boolean;
+  yes?: boolean;
 }
 
 export async function invite(name: string, options: InviteOptions): Promise<void> {
@@ -66,4 +72,26 @@ export async function removePerson(name: string, options: SpaceOptions): Promise
     ({ name, revoked }) =>
       `Removed ${name}, and revoked ${revoked} token${revoked === 1 ? "" : "s"}. What they stored stays as private or shared as it was.`,
   );
+}
+
+export async function erasePerson(name: string, options: EraseOptions): Promise<void> {
+  const { space, keepShared, yes } = options;
+  const call = await connect(options);
+  const counts = await call("access_person_erase", { name, space, keep_shared: keepShared, dry_run: !yes });
+  const table = columns(
+    [yes ? "erased" : "would erase", "count"],
+    [
+      ["conversations and notes", counts.memory],
+      ["records", counts.queries],
+      ["chains of thought, models and tags", counts.models],
+      ["members and held calls", counts.swarm],
+    ],
+  );
+  print(counts, options, () => table);
+  if (!yes)
+    throw failure(
+      "invalid",
+      "unconfirmed",
+      "Nothing was erased. It cannot be undone: add --yes to go ahead.",
+    );
 }

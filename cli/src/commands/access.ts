@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AuditOptions, CreateOptions, PersonOptions, SpaceOptions } from "../access/manage.ts";
-import type { InviteOptions } from "../access/people.ts";
+import type { EraseOptions, InviteOptions } from "../access/people.ts";
 import { type ClientOptions, clientCommand, collect, command, wholeNumber } from "./declare.ts";
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
@@ -58,7 +58,7 @@ export function accessCommands(program: Command): void {
     .option("--expires <duration>", "how long the link works, up to 30d (default: 7d)", seconds)
     .option("--again", "for the owner: the person who has or had this name, with all that they stored")
     .action(async (name: string, options: InviteOptions) => (await peopleWork()).invite(name, options));
-  const people = command(program, "people", "List and remove people.", "shoal people list");
+  const people = command(program, "people", "List, remove and erase people.", "shoal people list");
   clientCommand(people, "list", "List a space's people.", "shoal people list")
     .addOption(spaceOption())
     .action(async (options: SpaceOptions) => (await peopleWork()).listPeople(options));
@@ -70,6 +70,16 @@ export function accessCommands(program: Command): void {
   )
     .addOption(spaceOption())
     .action(async (name: string, options: SpaceOptions) => (await peopleWork()).removePerson(name, options));
+  clientCommand(
+    people,
+    "erase <name>",
+    "As the owner, destroy for good all that a removed person stored.",
+    "shoal people erase ana --keep-shared --yes",
+  )
+    .addOption(spaceOption())
+    .option("--keep-shared", "spare the conversations and notes that they shared")
+    .option("--yes", "do it; without this, only count")
+    .action(async (name: string, options: EraseOptions) => (await peopleWork()).erasePerson(name, options));
 
   const oauth = command(
     program,

@@ -15,6 +15,7 @@ export function authorOfEvent(event: ModelsEvent): string {
     case "ModelRetired":
     case "TagSaved":
     case "TagRetired":
+    case "EntryErased":
       return authorOfStream(event.stream);
   }
 }

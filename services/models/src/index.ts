@@ -1,6 +1,7 @@
 import { personOf } from "@shoal/contracts";
 import { modelsOperations } from "@shoal/contracts/models/operations";
 import { defineService } from "@shoal/service";
+import { erasePersonHandler } from "./erase-person.ts";
 import { eventTypes } from "./events.ts";
 import { authorOfEvent } from "./feed.ts";
 import { readBuiltInModels } from "./library/built-in.ts";
@@ -24,7 +25,7 @@ export const models = defineService({
   start(service) {
     const context = { ...service, builtIn, libraryOf: cacheLibraries(service.store, builtIn) };
     return {
-      handlers: { ...libraryHandlers(context), ...thinkingHandlers(context) },
+      handlers: { ...libraryHandlers(context), ...thinkingHandlers(context), ...erasePersonHandler(context) },
       readableEvents: (events, { caller }) =>
         events.filter((event) => authorOfEvent(event) === personOf(caller)),
     };

@@ -5,6 +5,7 @@ import { Credentials } from "./credentials.ts";
 import { eventTypes } from "./events.ts";
 import { readableEvents } from "./feed.ts";
 import { maskedData } from "./masking.ts";
+import { erasePersonHandler } from "./members/erase-person.ts";
 import { memberHandlers } from "./members/handlers.ts";
 import { Identities } from "./members/identities.ts";
 import { memberProjection } from "./members/projection.ts";
@@ -48,6 +49,7 @@ export const swarm = defineService({
     return {
       handlers: {
         ...memberHandlers(context),
+        ...erasePersonHandler(context),
         ...messageHandlers(context),
         ...transcriptHandlers(context),
         ...taskHandlers(context),

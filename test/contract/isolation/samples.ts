@@ -164,6 +164,7 @@ export function requestsFor({
     access_token_create: { name: KEY },
     access_person_invite: { name: KEY },
     access_person_remove: { name: KEY },
+    access_person_erase: { name: KEY },
     access_token_revoke: { name: token },
   };
 }

@@ -112,6 +112,22 @@ export function people() {
     expect(await ben.api("swarm_approve", { task_id: gate.id })).toMatchObject({ status: "done" });
   });
 
+  test("erasing a person erases their mysis, and the call that it waits on", async () => {
+    const boss = newUser(server);
+    const { token } = await boss.api("access_token_create", { name: "laptop", person: "ana" });
+    const ana = userWithToken(server, token);
+    const mysis = await create(ana, "a", calling("memory_remember", { text: "okapi" }), {
+      held_tools: ["memory_remember"],
+    });
+    await mysis.send("go");
+    await heldCall(ana);
+    await boss.api("access_person_remove", { name: "ana" });
+    expect(await boss.api("access_person_erase", { name: "ana" })).toMatchObject({ swarm: 2 });
+    expect(await allShownTo(newPerson(server, boss, "ana", { scopes: ["admin"] }))).not.toMatch(
+      /okapi|"go"|asks to call/,
+    );
+  });
+
   test("a removed person's mysis loses the rights that it borrowed", async () => {
     const boss = newUser(server);
     const { token } = await boss.api("access_token_create", { name: "laptop", person: "ana" });

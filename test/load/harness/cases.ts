@@ -279,6 +279,15 @@ export function casesFor(
     },
     access_person_invite: { input: (n) => ({ name: `guest${n}` }), expects: '"code"' },
     access_person_list: { input: none, expects: "added_at" },
+    access_person_erase: {
+      async input(n) {
+        const name = `gone${n}`;
+        await api("access_token_create", { name, person: name });
+        await api("access_person_remove", { name });
+        return { name };
+      },
+      expects: '"memory"',
+    },
     access_person_remove: {
       input: async (n) => ({ name: (await api("access_person_invite", { name: `leaver${n}` })).name }),
       expects: "revoked",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { INVITATION_PATH } from "../console.ts";
+import { erasePerson } from "../person-erasure.ts";
 import { newToken, personName, scopes, space, time, tokenName } from "./fields.ts";
 
 const DAY_SECONDS = 24 * 3600;
@@ -59,6 +60,25 @@ export const peopleDeclarations = {
     scope: "admin",
     input: z.strictObject({ name: personName, space }),
     output: z.object({ name: z.string(), revoked: z.number() }),
+  },
+  access_person_erase: {
+    description:
+      "As the owner, destroy for good all that a removed person stored. What they wrote on the task board, or sent to others, stays. If it is cut off, call it again.",
+    kind: "write",
+    scope: "admin",
+    timeoutMs: erasePerson.timeoutMs,
+    input: z.strictObject({
+      name: personName,
+      space,
+      keep_shared: z.boolean().default(false).describe("Spare the conversations and notes that they shared"),
+      dry_run: z.boolean().default(false).describe("Only count"),
+    }),
+    output: z.object({
+      memory: z.number().describe("Conversations and notes"),
+      queries: z.number().describe("Records"),
+      models: z.number().describe("Chains of thought, mental models and their tags"),
+      swarm: z.number().describe("Members and their held calls"),
+    }),
   },
   access_has_people: {
     description:

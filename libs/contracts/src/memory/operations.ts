@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineOperations } from "../operation.ts";
+import { erasePerson } from "../person-erasure.ts";
 import { briefingDeclarations } from "./briefing.ts";
 import { conversation, type ImportItem, type LaterPart, laterMessages } from "./conversation.ts";
 import {
@@ -286,6 +287,7 @@ export const memoryOperations = defineOperations("memory", {
     input: z.object({ id }),
     output: z.object({ id: z.string() }),
   },
+  memory_erase_person: erasePerson,
   memory_erase: {
     description:
       "Destroy for good one conversation or note, or all that match the filters, forgotten or not. They must be one's own. An admin may also erase what is shared, and anything by its id.",

@@ -7,7 +7,8 @@ export type LibraryEvent =
   | Fact<"ModelSaved", Model>
   | Fact<"ModelRetired", { name: string }>
   | Fact<"TagSaved", Tag>
-  | Fact<"TagRetired", { name: string }>;
+  | Fact<"TagRetired", { name: string }>
+  | Fact<"EntryErased", { kind: "model" | "tag"; name: string }>;
 
 /** The last number on a session's main chain, and the highest on any chain. */
 export interface Numbering {

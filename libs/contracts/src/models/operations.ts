@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineOperations } from "../operation.ts";
+import { erasePerson } from "../person-erasure.ts";
 import { capabilityGraph, model, modelSummary, tag, tagName } from "./library.ts";
 import {
   branch,
@@ -160,4 +161,8 @@ export const thinkingOperations = defineOperations("models", {
   },
 });
 
-export const modelsOperations = { ...libraryOperations, ...thinkingOperations };
+export const modelsOperations = {
+  ...libraryOperations,
+  ...thinkingOperations,
+  ...defineOperations("models", { models_erase_person: erasePerson }),
+};

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { personName } from "../access/fields.ts";
 import { defineOperations } from "../operation.ts";
+import { erasePerson } from "../person-erasure.ts";
 import {
   label,
   MAX_IMPORT_RECORDS,
@@ -227,6 +228,7 @@ export const queriesOperations = defineOperations("queries", {
     }),
     output: z.object({ id: z.string(), workspace: z.string(), erased: z.literal(true) }),
   },
+  queries_erase_person: erasePerson,
   record_digests: {
     description: "List what a source has imported, so that an importer can send only the differences.",
     kind: "read",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { repo } from "../memory/fields.ts";
 import { defineOperations } from "../operation.ts";
+import { erasePerson } from "../person-erasure.ts";
 import { asMember, count, label, oneLine, prose, sender, time, toMember } from "./fields.ts";
 import { taskOperations } from "./task-operations.ts";
 
@@ -148,6 +149,7 @@ export const swarmOperations = defineOperations("swarm", {
     input: z.object({ id: label }),
     output: z.object({ id: z.string() }),
   },
+  swarm_erase_person: erasePerson,
   swarm_renew: {
     description: "Renew every budget, and start the myses that a budget parked.",
     kind: "write",

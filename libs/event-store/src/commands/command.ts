@@ -50,3 +50,8 @@ export interface Origin {
   /** A command that is cancelled before its turn does not run. */
   readonly signal?: AbortSignal;
 }
+
+/** For a call that runs many commands and can safely be repeated. A receipt would cover only one of them. */
+export function withoutReceipt({ space, actor, traceId, signal }: Origin): Origin {
+  return { space, actor, traceId, signal };
+}

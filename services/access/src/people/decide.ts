@@ -1,11 +1,11 @@
-import { OWNER_PERSON, personOf, refuse } from "@shoal/contracts";
+import { type Caller, OWNER_PERSON, personOf, type Refusal, refuse } from "@shoal/contracts";
 import type { Decision } from "@shoal/event-store";
 import type { AccessEvent, Invitation } from "../events.ts";
 import { ensureSpace } from "../spaces/decide.ts";
 import { type Holdings, isTaken, type MadeToken, refuseIfFull, revocationOf } from "../tokens/decide.ts";
 import { type GrantRequest, grantOf, makerName } from "../tokens/grant.ts";
 import type { Minted } from "../tokens/secrets.ts";
-import { refuseToActAs } from "./person.ts";
+import { type Person, refuseToActAs } from "./person.ts";
 
 export interface Invite extends Pick<GrantRequest, "scopes" | "creator" | "defaultRate">, Minted {
   person: string;
@@ -82,17 +82,25 @@ export function decideRemove(
   { person: known, held }: Holdings,
   person: string,
 ): Decision<AccessEvent, { name: string; revoked: number }> {
-  if (!known)
-    return refuse(
-      "not_found",
-      "unknown_person",
-      `This space has no person ${person}. See: shoal people list`,
-    );
+  if (!known) return unknownPerson(person);
   const removal: AccessEvent = { type: "PersonRemoved", stream: streamOf(person), data: { person } };
   return {
     events: known.isRemoved ? [] : [...held.map(revocationOf), removal],
     result: { name: person, revoked: held.length },
   };
+}
+
+/** An admin can remove anyone, and so could otherwise destroy all that anyone has. */
+export function refuseErasure(caller: Caller, name: string, person: Person | undefined): Refusal | undefined {
+  if (personOf(caller) !== OWNER_PERSON)
+    return refuse("forbidden", "other_person", "Only the owner erases all that a person stored.");
+  if (!person) return unknownPerson(name);
+  if (person.isRemoved) return undefined;
+  return refuse("conflict", "person_exists", `Remove ${name} first: shoal people remove ${name}`);
+}
+
+function unknownPerson(name: string): Refusal {
+  return refuse("not_found", "unknown_person", `This space has no person ${name}. See: shoal people list`);
 }
 
 function streamOf(person: string): string {

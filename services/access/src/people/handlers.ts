@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { personOf, ShoalError } from "@shoal/contracts";
+import { busClient } from "@shoal/bus";
+import { personOf, ShoalError, systemCaller } from "@shoal/contracts";
 import { PERSON_SCOPES } from "@shoal/contracts/access/scopes";
 import { isoTime } from "@shoal/contracts/time";
 import type { HandlersOf } from "@shoal/service";
@@ -10,12 +11,12 @@ import { withSecret } from "../tokens/handlers.ts";
 import { listTokens } from "../tokens/queries.ts";
 import { Secrets } from "../tokens/secrets.ts";
 import { acceptInvitation, invitePerson, removePerson } from "./commands.ts";
-import { INVALID_INVITATION } from "./decide.ts";
-import { anyoneHasJoined, findInvitation, listPeople } from "./queries.ts";
+import { INVALID_INVITATION, refuseErasure } from "./decide.ts";
+import { anyoneHasJoined, findInvitation, findPerson, listPeople } from "./queries.ts";
 
-type Names = "has_people" | "invitation_accept" | `person_${"invite" | "list" | "remove"}`;
+type Names = "has_people" | "invitation_accept" | `person_${"invite" | "list" | "remove" | "erase"}`;
 
-export function peopleHandlers({ store, secret, config }: Context): HandlersOf<`access_${Names}`> {
+export function peopleHandlers({ store, bus, secret, config }: Context): HandlersOf<`access_${Names}`> {
   const codes = new Secrets(secret, "invitation");
   const tokenSecrets = new Secrets(secret, "stored token");
 
@@ -82,5 +83,16 @@ export function peopleHandlers({ store, secret, config }: Context): HandlersOf<`
       has_people: await anyoneHasJoined(store.db, space, name),
     }),
     access_person_remove: ({ name, space }, call) => store.execute(removePerson, name, inSpace(call, space)),
+
+    async access_person_erase({ space: named, ...order }, call) {
+      const { space, signal } = inSpace(call, named);
+      const refusal = refuseErasure(call.caller, order.name, await findPerson(store.db, space, order.name));
+      if (refusal) throw new ShoalError(refusal.refused);
+      const ask = busClient(bus, systemCaller(space));
+      const counts = { swarm: 0, memory: 0, queries: 0, models: 0 };
+      for (const service of ["swarm", "memory", "queries", "models"] as const)
+        counts[service] = (await ask(`${service}_erase_person`, order, { signal })).count;
+      return counts;
+    },
   };
 }

@@ -11,7 +11,7 @@ export const RESTORE_MS = RESTORE_DAYS * DAY_MS;
 
 export interface EraseOrder {
   ids: readonly string[];
-  /** Who asks. Absent for what is overdue. */
+  /** Who asks. Absent for what is overdue, or a removed person's. */
   viewer?: Viewer;
   /** Spares what is not forgotten since this time or earlier: it may have been restored since it was chosen. */
   forgottenBy?: number;

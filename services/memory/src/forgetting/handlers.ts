@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { requireScope, ShoalError } from "@shoal/contracts";
-import type { Origin } from "@shoal/event-store";
+import { type Origin, withoutReceipt } from "@shoal/event-store";
 import type { HandlersOf } from "@shoal/service";
 import { lte, sql } from "drizzle-orm";
 import { resolveId } from "../catalogue/ids.ts";
 import type { Repositories } from "../catalogue/repositories.ts";
 import { memories } from "../catalogue/tables.ts";
-import { NOT_FOUND, type Viewer, viewerOf } from "../catalogue/visibility.ts";
-import { withoutReceipt } from "../origin.ts";
+import { isShared, NOT_FOUND, type Viewer, viewerOf, writtenBy } from "../catalogue/visibility.ts";
 import type { MemoryStore } from "../types.ts";
 import { erase, forget, restore } from "./commands.ts";
 import { type EraseOrder, RESTORE_MS } from "./decide.ts";
@@ -21,7 +20,7 @@ const ID_CHARS = 36;
 export function forgettingHandlers(
   store: MemoryStore,
   repositories: Repositories,
-): HandlersOf<`memory_${"forget" | "restore" | "erase"}`> {
+): HandlersOf<`memory_${"forget" | "restore" | "erase" | "erase_person"}`> {
   const wholeId = async (id: string, viewer: Viewer): Promise<string> =>
     id.length < MIN_ID_CHARS ? id : resolveId(store.db, viewer, id, sql`true`);
   const copiesOf = async (id: string, viewer: Viewer): Promise<{ copies?: string[] }> => {
@@ -60,6 +59,15 @@ export function forgettingHandlers(
       const erased = await store.execute(erase, { ids, viewer }, call);
       if (erased === 0) throw new ShoalError(NOT_FOUND.refused);
       return { matched: erased, erased, ...copies };
+    },
+    async memory_erase_person({ name: person, keep_shared, dry_run }, call) {
+      const rows = await store.database
+        .adHocFor(call)
+        .select({ id: memories.id, visibility: memories.visibility })
+        .from(memories)
+        .where(writtenBy({ space: call.space, person }));
+      const ids = rows.filter((row) => !(keep_shared && isShared(row))).map(({ id }) => id);
+      return { count: dry_run ? ids.length : await eraseAll(store, { ids }, withoutReceipt(call)) };
     },
   };
 }

@@ -9,12 +9,11 @@ import {
 } from "@shoal/contracts/memory/conversation";
 import type { ImportOutcome } from "@shoal/contracts/memory/replies";
 import { isoTime, startOf } from "@shoal/contracts/time";
-import type { Origin } from "@shoal/event-store";
+import { type Origin, withoutReceipt } from "@shoal/event-store";
 import { type Call, parseInput } from "@shoal/service";
 import { type Viewer, viewerOf } from "../catalogue/visibility.ts";
 import { hasRemovals } from "../forgetting/queries.ts";
 import { noteDraft } from "../notes/draft.ts";
-import { withoutReceipt } from "../origin.ts";
 import { fitting } from "../reading/budget.ts";
 import type { MemoryStore, Reply, Request } from "../types.ts";
 import { importSome } from "./commands.ts";

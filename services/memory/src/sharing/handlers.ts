@@ -1,5 +1,5 @@
 import type { Visibility } from "@shoal/contracts/memory/events";
-import { isOneOf } from "@shoal/event-store";
+import { isOneOf, withoutReceipt } from "@shoal/event-store";
 import type { Call, HandlersOf } from "@shoal/service";
 import { and, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import { resolveId } from "../catalogue/ids.ts";
@@ -8,7 +8,6 @@ import type { Repositories } from "../catalogue/repositories.ts";
 import { memories, messages } from "../catalogue/tables.ts";
 import { isShared, type Viewer, viewerOf, writtenBy } from "../catalogue/visibility.ts";
 import { findCopies } from "../forgetting/queries.ts";
-import { withoutReceipt } from "../origin.ts";
 import { Sanitizer } from "../saving/sanitizer.ts";
 import type { MemoryStore, Reply } from "../types.ts";
 import { chooseRepoSharing, share, shareMany } from "./commands.ts";

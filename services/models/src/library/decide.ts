@@ -82,3 +82,14 @@ function full(kind: string, limit: number): Refusal {
     `A library holds at most ${limit} ${kind} of your own. Retire one first.`,
   );
 }
+
+export function eraseEntries(
+  _library: Library,
+  saved: readonly { type: "ModelSaved" | "TagSaved"; name: string }[],
+): Decision<LibraryEvent, null> {
+  const events = saved.map(({ type, name }): LibraryEvent => {
+    const kind = type === "ModelSaved" ? "model" : "tag";
+    return { type: "EntryErased", stream: `${kind}:${name}`, data: { kind, name } };
+  });
+  return { events, result: null };
+}

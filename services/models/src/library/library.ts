@@ -17,7 +17,8 @@ export class Library {
   apply({ type, data }: LibraryEvent): void {
     this.#summaries = undefined;
     if (type === "ModelSaved") this.models.set(data.name, data);
-    else if (type === "ModelRetired") this.models.delete(data.name);
+    else if (type === "ModelRetired" || (type === "EntryErased" && data.kind === "model"))
+      this.models.delete(data.name);
     else if (type === "TagSaved") this.describedTags.set(data.name, data.description);
     else this.describedTags.delete(data.name);
   }

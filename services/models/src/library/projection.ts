@@ -16,7 +16,7 @@ export const libraryProjection: Projection<ModelsEvent> = {
       stream,
       event: { type, stream, data } as LibraryEvent,
     }));
-    const retired = ofType(latest, "ModelRetired", "TagRetired").map(({ stream }) => stream);
+    const retired = ofType(latest, "ModelRetired", "TagRetired", "EntryErased").map(({ stream }) => stream);
     tx.send(
       insertInto(
         libraryEntries,

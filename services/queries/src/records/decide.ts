@@ -106,13 +106,13 @@ export function decideErase(
     erasable.filter((each) => each.workspace === workspace),
   );
   return {
-    events: [...new Set([id, ...parts])].map((id) => ({
-      type: "RecordErased",
-      stream: addressOf(workspace, id),
-      data: { workspace, id },
-    })),
+    events: [...new Set([id, ...parts])].map((id) => erasureOf(workspace, id)),
     result: { id, workspace, erased: true, renames: true },
   };
+}
+
+export function erasureOf(workspace: string, id: string): QueriesEvent {
+  return { type: "RecordErased", stream: addressOf(workspace, id), data: { workspace, id } };
 }
 
 /** Where else a note's text is: in its checkboxes, and under its former names, unless another note has one now. */

@@ -10,6 +10,7 @@ import { type Author, partitionOf } from "../model/authors.ts";
 import type { References } from "../references/references.ts";
 import type { Renaming } from "./changes.ts";
 import { deleteRecord, eraseRecord, saveRecord } from "./commands.ts";
+import { eraseRecordsOf } from "./erase-person.ts";
 import { importInBulk } from "./import.ts";
 import { listDigests } from "./queries.ts";
 import { screenImport, screenSave } from "./screen.ts";
@@ -17,7 +18,7 @@ import { screenImport, screenSave } from "./screen.ts";
 export function recordHandlers(
   store: EventStore<QueriesEvent>,
   references: References,
-): HandlersOf<`record_${"save" | "delete" | "erase" | "digests" | "import"}`> {
+): HandlersOf<`record_${"save" | "delete" | "erase" | "digests" | "import"}` | "queries_erase_person"> {
   /** Replies to a rename only once the referrers show the new name. */
   async function onceFollowed<Reply>({ space }: Call, saving: Promise<Renaming<Reply>>): Promise<Reply> {
     const { renames, ...reply } = await saving;
@@ -39,6 +40,7 @@ export function recordHandlers(
       const author = isOwn ? call.caller.person : authorNamed(person);
       return onceFollowed(call, store.execute(eraseRecord, { author, input }, call));
     },
+    queries_erase_person: async (order, call) => ({ count: await eraseRecordsOf(store, order, call) }),
     record_digests: (input, call) =>
       listDigests(store.database.adHocFor(call), partitionOf(call.space, call.caller.person), input),
     async record_import(input, call) {

@@ -1,6 +1,6 @@
 import type { Reply } from "@shoal/contracts/queries/operations";
 import { valueCount } from "@shoal/contracts/queries/records";
-import type { EventStore } from "@shoal/event-store";
+import { type EventStore, withoutReceipt } from "@shoal/event-store";
 import type { Call } from "@shoal/service";
 import type { QueriesEvent } from "../events.ts";
 import type { Renaming } from "./changes.ts";
@@ -17,7 +17,7 @@ type Item = ImportRecords["records"][number] | string;
 export async function importInBulk(
   store: EventStore<QueriesEvent>,
   request: ImportRecords,
-  { space, actor, traceId, signal, caller }: Call,
+  call: Call,
 ): Promise<Renaming<Reply<"record_import">>> {
   const total: Renaming<Reply<"record_import">> = { added: 0, updated: 0, unchanged: 0, deleted: 0 };
   await store.database.scheduler.bulk<Item>(
@@ -27,9 +27,11 @@ export async function importInBulk(
       const records = items.filter((item) => typeof item !== "string");
       const deletions = items.filter((item) => typeof item === "string");
       const input = { ...request, records, deletions };
-      // No receipt: it would cover one commit only, and an import can be repeated anyway.
-      const origin = { space, actor, traceId, signal };
-      const result = await store.execute(importRecords, { author: caller.person, input }, origin);
+      const result = await store.execute(
+        importRecords,
+        { author: call.caller.person, input },
+        withoutReceipt(call),
+      );
       total.renames ||= result.renames;
       for (const name of ["added", "updated", "unchanged", "deleted", "erased", "kept"] as const)
         if (result[name]) total[name] = (total[name] ?? 0) + result[name];
