@@ -38,20 +38,20 @@ export async function blame(path: string, options: BlameOptions): Promise<void> 
     cursor,
   });
 
-  const rows = page.results.map(({ id, timestamp, source, branch = "", title, text, changes = [] }) => {
+  const rows = page.results.map((row) => {
+    const { id, timestamp, source, branch = "", title, text, changes = [], next_commit = "" } = row;
     const [latest] = changes;
-    const commit = changes.find(({ kind }) => kind === "commit");
     return [
       `${id.slice(0, SHORT_ID_CHARS)}#s${latest?.index}`,
       dayOf(latest?.timestamp ?? timestamp),
       oneLine(source),
       oneLine(branch),
-      oneLine(commit?.ref?.slice(0, SHORT_ID_CHARS) ?? ""),
+      oneLine(next_commit.slice(0, SHORT_ID_CHARS)),
       clip(oneLine(title ?? text), LABEL_CHARS),
     ];
   });
   print(page, options, () =>
-    tableOf(["id", "date", "source", "branch", "commit", "about"], rows, page.results),
+    tableOf(["id", "date", "source", "branch", "next commit", "about"], rows, page.results),
   );
   if (rows.length === 0) console.error(printable(`No session in memory changed ${file}.`));
   if (page.cursor) console.error(`There is more: add --cursor=${page.cursor}`);

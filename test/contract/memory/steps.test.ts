@@ -196,6 +196,29 @@ test.runIf(server.mode === "embedded")(
   },
 );
 
+test("a file's history names the commit that followed a session's last change of it", async () => {
+  const user = memoryUser(server);
+  const commit = (ref: string) => ({ kind: "commit", key: ref, after: 3, text: "Mend", ref });
+  const steps = [
+    commit("aaaaaaa"),
+    edit("winch.ts", 3),
+    commit("bbbbbbb"),
+    commit("ccccccc"),
+    edit("rope.ts", 3),
+  ];
+  await imported(user, [session("t", SAID, steps)]);
+  const commitOf = async (file: string) => (await user.api("memory_list", { file })).results[0].next_commit;
+  expect([await commitOf("winch.ts"), await commitOf("rope.ts")]).toEqual(["bbbbbbb", undefined]);
+});
+
+test("a note is not stored under a relative path, which names no repository", async () => {
+  const user = memoryUser(server);
+  for (const repo of [".", "./", "..", "../pier", ".\\pier"])
+    await expect(user.api("memory_remember", { text: "Moor here", repo })).rejects.toThrow("absolute path");
+  await user.api("memory_remember", { text: "Moor here", repo: ".dotfiles" });
+  expect((await user.api("memory_list", {})).results).toMatchObject([{ repo: ".dotfiles" }]);
+});
+
 test("a change that forks share is listed once, and one that a fork made alone is not lost", async () => {
   const user = memoryUser(server);
   const shared = edit("pool.ts", 1, { timestamp: "2026-04-01T10:00:00Z" });

@@ -36,6 +36,11 @@ export const gatheredTags = z.preprocess(unwrapped, z.array(tag)) as unknown as 
 export const repo = nonBlank(1024)
   .overwrite(normaliseRepo)
   .describe("A git remote in any spelling, else the main checkout's path");
+/** For a write. Under `.`, which models like to send, a thing would belong to no repository and never be recalled. */
+export const repoToStore = repo.refine(
+  (name) => !/^\.\.?([/\\]|$)/.test(name),
+  "must be the git remote or an absolute path, since the server does not know your working folder",
+);
 export const timestamp = z
   .string()
   .refine(

@@ -152,6 +152,10 @@ export const listRow = z.object({
     .array(shownStep.pick({ index: true, kind: true, text: true, timestamp: true, ref: true }))
     .optional()
     .describe("With the filter `file`: the latest steps that changed it"),
+  next_commit: z
+    .string()
+    .optional()
+    .describe("With the filter `file`: the hash of the session's first commit from its latest change on"),
   text: z.string().describe("A note's text, or how a conversation opens"),
   truncated: z.literal(true).optional(),
 });

@@ -51,7 +51,7 @@ export async function list(
   return { results, cursor: cursorAfter(found, results.length) };
 }
 
-/** Gives each row its latest steps that changed the file. */
+/** Gives each row its latest steps that changed the file, and the commit that followed. */
 async function withChanges(
   db: Db,
   space: string,
@@ -65,26 +65,34 @@ async function withChanges(
     text: string;
     timestamp: string | null;
     ref: string | null;
+    next_commit: string | null;
   }>(sql`
-    select id, index, kind, left(text, ${PREVIEW_CHARS.conversation}) as text, timestamp, left(ref, 64) as ref from (
+    select id, index, kind, left(text, ${PREVIEW_CHARS.conversation}) as text, timestamp, left(ref, 64) as ref,
+      (select left(later.ref, 64) from ${steps} later
+        where recency = 1 and later.id = ranked.id and later.space = ranked.space and later.kind = 'commit'
+          and (later.after, later.index) >= (ranked.after, ranked.index)
+        order by later.after, later.index limit 1) as next_commit
+    from (
       select *, row_number() over (partition by id order by after desc, index desc) as recency
       from ${steps} where ${isOneOf(
         steps.id,
         rows.map(({ id }) => id),
       )} and space = ${space} and ${changesFile(file)}) ranked
     where recency <= ${MAX_CHANGES} order by recency`);
-  return rows.map((row) => ({
-    ...row,
-    changes: changes
-      .filter(({ id }) => id === row.id)
-      .map(({ index, kind, text, timestamp, ref }) => ({
+  return rows.map((row) => {
+    const own = changes.filter(({ id }) => id === row.id);
+    return {
+      ...row,
+      changes: own.map(({ index, kind, text, timestamp, ref }) => ({
         index,
         kind,
         text,
         timestamp: timestamp ?? undefined,
         ref: ref ?? undefined,
       })),
-  }));
+      next_commit: own[0]?.next_commit ?? undefined,
+    };
+  });
 }
 
 export async function listForgotten(
