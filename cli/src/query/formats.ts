@@ -25,13 +25,27 @@ function readable({ results, query }: Page): string {
   const shown = results.map((row) =>
     Object.fromEntries(Object.entries(row).filter(([key]) => !hidden.includes(key))),
   );
-  const { headings, rows } = mapCells(tableOf(shown), oneLine);
+  const table = mapCells(tableOf(shown), oneLine);
+  const { headings, rows } = query.select ? table : withoutRepeatedName(table);
   const short = (cell: string, column: number): string =>
     cell.length > CELL_CHARS && headings[column] !== "id" ? `${clip(cell, CELL_CHARS - 1)}…` : cell;
   return columns(
     headings,
     rows.map((cells) => cells.map(short)),
   );
+}
+
+/** An imported row is named after one of its columns, which would stand there twice. */
+function withoutRepeatedName({ headings, rows }: Table): Table {
+  const name = headings.indexOf("name");
+  const repeat = headings.findIndex(
+    (heading, column) =>
+      /^(fields\.)?(name|title)$/i.test(heading) &&
+      column !== name &&
+      rows.every((cells) => cells[column] === cells[name]),
+  );
+  const kept = (cells: string[]): string[] => cells.filter((_, column) => column !== repeat);
+  return { headings: kept(headings), rows: rows.map(kept) };
 }
 
 function mapCells({ headings, rows }: Table, change: (cell: string) => string): Table {
