@@ -1,13 +1,13 @@
 // Generated from the contracts: a new operation, resource, prompt or route is tested here without being named.
 import { randomUUID } from "node:crypto";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
-import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { hasScope, type Operation, operations, SERVICES } from "@shoal/contracts";
 import { DEFAULT_SCOPES } from "@shoal/contracts/access/scopes";
 import { surfaces } from "@shoal/surfaces";
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { owner, type User, userWithToken } from "../../support/user.ts";
 import { fill, type Ids, IMPERSONAL, KEY, requestsFor, SECRET, variablesFor } from "./samples.ts";
+import { watch } from "./watch.ts";
 
 const server = inject("server");
 const all = [...operations.values()];
@@ -131,17 +131,7 @@ describe("another space", () => {
 
   test("hears of no change to a resource that it watches", async () => {
     const uri = `memory://search/${KEY}`;
-    const watch = async (user: User) => {
-      const [client, heard] = [await user.openSession(), [] as string[]];
-      onTestFinished(() => client.close());
-      client.setNotificationHandler(
-        ResourceUpdatedNotificationSchema,
-        ({ params }) => void heard.push(params.uri),
-      );
-      await client.subscribeResource({ uri });
-      return heard;
-    };
-    const [theirs, ours] = [await watch(await stranger()), await watch(await reader())];
+    const [theirs, ours] = [await watch(await stranger(), uri), await watch(await reader(), uri)];
     await (await writer()).api("memory_remember", { text: `${KEY} news` });
     await expect.poll(() => ours).toContain(uri);
     expect(theirs).toEqual([]);

@@ -1,9 +1,9 @@
 // Generated from the contracts, as isolation.test.ts is: what holds between spaces holds between the people of one.
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
-import { ResourceUpdatedNotificationSchema, type Tool } from "@modelcontextprotocol/sdk/types.js";
+import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { hasScope, type Operation, operations } from "@shoal/contracts";
 import { surfaces } from "@shoal/surfaces";
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { newPerson, newUser, type User } from "../../support/user.ts";
 import {
   argumentsFor,
@@ -16,6 +16,7 @@ import {
   SECRET,
   variablesFor,
 } from "./samples.ts";
+import { watch } from "./watch.ts";
 
 const server = inject("server");
 const forTokens = [...operations.values()].filter(({ scope }) => hasScope({ scopes: ["admin"] }, scope));
@@ -157,17 +158,7 @@ describe.each([
 
   test("is not announced to one who watches a resource", async () => {
     const uri = `memory://search/${KEY}`;
-    const watch = async (user: User) => {
-      const [client, heard] = [await user.openSession(), [] as string[]];
-      onTestFinished(() => client.close());
-      client.setNotificationHandler(
-        ResourceUpdatedNotificationSchema,
-        ({ params }) => void heard.push(params.uri),
-      );
-      await client.subscribeResource({ uri });
-      return heard;
-    };
-    const [theirs, ours] = [await watch(others[1]), await watch(author)];
+    const [theirs, ours] = [await watch(others[1], uri), await watch(author, uri)];
     await author.api("memory_remember", { text: `${KEY} news` });
     await expect.poll(() => ours).toContain(uri);
     expect(theirs).toEqual([]);
