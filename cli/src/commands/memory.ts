@@ -54,7 +54,7 @@ export function memoryCommands(program: Command): void {
     clientCommand(
       program,
       "search",
-      "Search conversations, steps, notes, records, thoughts and tasks. With --json, only the first three.",
+      "Search conversations, steps, notes, records, thoughts and tasks. --json leaves out records, thoughts and tasks.",
       `shoal search 'pool "too many clients"' --repo .\n  shoal search --records "pruning roses"`,
     ),
   )
@@ -169,7 +169,10 @@ export function memoryCommands(program: Command): void {
       "shoal erase ID --yes\n  shoal erase --source chatgpt --to 2024-12-31",
     ),
   )
-    .argument("[id]", "a conversation, a note, a record, a thinking session, or a swarm's member or task")
+    .argument(
+      "[id]",
+      "the whole id of a conversation, a note, a record, a thinking session, or a swarm's member or task",
+    )
     .addOption(workspaceOption().conflicts(FILTERS))
     .option("--yes", "do it; without this, only count")
     .action(async (id, options, command: Command) => {

@@ -68,7 +68,7 @@ async function eraseOne(
   throw failure(
     "not_found",
     "not_found",
-    "No conversation, note, thinking session, member, task or record has this id.",
+    "No conversation, note, thinking session, member, task or record has this id. Erasing takes a whole id, as shoal list prints it, and not its start.",
   );
 }
 

@@ -1,6 +1,8 @@
 import type { Choices } from "../connect/connection.ts";
 import { CLIENTS } from "../connect/names.ts";
 
+const IMPORT_RULES = "with credentials masked, except what import.exclude names";
+
 export interface SetupPlan {
   server: { url: string; person?: string } | { data: string };
   /** A client with a `problem` is left as it is. */
@@ -24,9 +26,8 @@ export function describePlan({ server, clients, transcripts, embeddings }: Setup
     titlesWith("recall") &&
       "Bring a session that has joined the swarm its mail, and warn of files that others have reserved.",
     usable.length > 0 && "Deny shoal swarm approve and refuse to the clients that have rules for commands.",
-    transcripts > 0 &&
-      `Import ${transcripts} transcript${transcripts === 1 ? "" : "s"}, with credentials masked, except what import.exclude names.`,
-    titlesWith("capture") && `Store each turn as it ends, under the same rules, in ${titlesWith("capture")}.`,
+    transcripts > 0 && `Import ${transcripts} transcript${transcripts === 1 ? "" : "s"}, ${IMPORT_RULES}.`,
+    titlesWith("capture") && `Store each turn as it ends in ${titlesWith("capture")}, ${IMPORT_RULES}.`,
     embeddings && "Download the embedding model.",
   ];
   return [

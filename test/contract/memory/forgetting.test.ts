@@ -93,6 +93,7 @@ test.runIf(server.mode === "embedded")("the command line remembers, finds, forge
     code: 1,
     stderr: expect.stringMatching(/match: 1[\s\S]*--yes/),
   });
+  expect((await user.cli(["erase", id.slice(0, 8), "--yes"])).stderr).toContain("takes a whole id");
   expect(await user.ids("gannet")).toEqual([id]);
 
   const thought = { thought: "private", thoughtNumber: 1, totalThoughts: 2, nextThoughtNeeded: true };
