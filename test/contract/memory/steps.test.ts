@@ -231,3 +231,27 @@ test("a change that forks share is listed once, and one that a fork made alone i
   const { results } = await user.api("memory_list", { file: "pool.ts" });
   expect(results.map(({ id }) => id)).toEqual([third.id, second.id]);
 });
+
+test("a file's history pages past any number of forks", async () => {
+  const user = memoryUser(server);
+  const onDay = (day: number) => ({ timestamp: `2026-04-${10 + day}T10:00:00Z` });
+  const days = [0, 1, 1, 1, 1, 1, 1, 2, 3, 4, 5, 6];
+  const saved = await imported(
+    user,
+    days.map((day, n) =>
+      session(
+        `t${n}`,
+        [...SAID.slice(0, 2), `Try ${n}`],
+        [edit("pool.ts", 1, { key: `day ${day}`, ...onDay(day) })],
+        onDay(n),
+      ),
+    ),
+  );
+  const listed = [];
+  for (let cursor: string | undefined, more = true; more; more = Boolean(cursor)) {
+    const page = await user.api("memory_list", { file: "pool.ts", limit: 1, cursor });
+    listed.push(...page.results.map(({ id }) => id));
+    cursor = page.cursor;
+  }
+  expect(listed).toEqual([11, 10, 9, 8, 7, 6, 0].map((n) => saved[n].id));
+});

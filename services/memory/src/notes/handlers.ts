@@ -141,14 +141,12 @@ export function noteHandlers(
         liveAt: now,
         limit: MAX_REVIEWED,
       });
-      const { competing, expiring, old } = review(notes, now);
+      const { competing, expiring, old } = review(notes, now, MAX_FINDINGS);
       const row = (note: Note): NoteRow => noteRowOf(note, now, ROW_CHARS.compared);
       return {
-        competing: competing
-          .slice(0, MAX_FINDINGS)
-          .map(({ newer, older }) => ({ newer: row(newer), older: row(older) })),
-        expiring: expiring.slice(0, MAX_FINDINGS).map(row),
-        old: old.slice(0, MAX_FINDINGS).map(row),
+        competing: competing.map(({ newer, older }) => ({ newer: row(newer), older: row(older) })),
+        expiring: expiring.map(row),
+        old: old.map(row),
         reviewed: notes.length,
       };
     },

@@ -22,40 +22,61 @@ export function nearNotes(text: string, candidates: readonly Note[]): Note[] {
   return candidates.filter((note) => !note.file && overlapOf(own, subjectsOf(note.text)) >= MIN_OVERLAP.near);
 }
 
-/** `notes` are live, and the newest first. */
-export function review(notes: readonly Note[], now: number): Review {
+/** `notes` are live, and the newest first. `limit` is for each kind of finding. */
+export function review(notes: readonly Note[], now: number, limit: number): Review {
   const written = notes.filter(({ file }) => !file);
   return {
-    competing: competingPairs(written),
-    expiring: notes.filter(({ retiredAt }) => retiredAt !== undefined && retiredAt < now + SOON_MS),
-    old: written.filter(({ time }) => time < now - OLD_MS).toReversed(),
+    competing: competingPairs(written, limit),
+    expiring: notes
+      .filter(({ retiredAt }) => retiredAt !== undefined && retiredAt < now + SOON_MS)
+      .slice(0, limit),
+    old: written
+      .filter(({ time }) => time < now - OLD_MS)
+      .toReversed()
+      .slice(0, limit),
   };
 }
 
+interface Compared {
+  note: Note;
+  subjects: Set<string>;
+  key?: string;
+}
+
 /** Each note with the newer one that is most like it, if any is like it at all. */
-function competingPairs(notes: readonly Note[]): Review["competing"] {
-  const holders = new Map<string, { note: Note; subjects: Set<string>; key?: string }[]>();
-  return notes.flatMap((older) => {
+function competingPairs(notes: readonly Note[], limit: number): Review["competing"] {
+  const holders = new Map<string, Compared[]>();
+  const pairs: Review["competing"] = [];
+  for (const older of notes) {
+    if (pairs.length === limit) break;
     const own = {
       note: older,
       subjects: subjectsOf(older.text),
       key: older.key && `key ${keyFormOf(older.key)}`,
     };
-    const clues = [...own.subjects, ...(own.key ? [own.key] : [])];
-    const newer = new Set(clues.flatMap((clue) => holders.get(clue) ?? []));
-    for (const clue of clues) {
+    const shared = new Map<Compared, number>();
+    const common: string[] = [];
+    for (const clue of own.key ? [...own.subjects, own.key] : own.subjects) {
       const others = holders.get(clue) ?? [];
-      if (others.length < MAX_HOLDERS) holders.set(clue, [...others, own]);
+      const isCommon = others.length === MAX_HOLDERS;
+      const counts = !isCommon && clue !== own.key;
+      for (const other of others) shared.set(other, (shared.get(other) ?? 0) + Number(counts));
+      if (isCommon) common.push(clue);
+      else holders.set(clue, [...others, own]);
     }
-    const [best] = [...newer]
-      .filter(({ note }) => !note.repo || !older.repo || note.repo === older.repo)
-      .map(({ note, subjects, key }) => ({
-        note,
-        overlap: key && key === own.key ? 1 : overlapOf(own.subjects, subjects),
-      }))
-      .sort((a, b) => b.overlap - a.overlap);
-    return best && best.overlap >= MIN_OVERLAP.competing ? [{ newer: best.note, older }] : [];
-  });
+    let best = { newer: older, overlap: 0 };
+    for (const [{ note, subjects, key }, count] of shared) {
+      if (note.repo && older.repo && note.repo !== older.repo) continue;
+      const size = Math.max(1, Math.min(own.subjects.size, subjects.size));
+      const hasSameKey = key && key === own.key;
+      // Only the common words are not counted yet, and most notes would fall short even with all of them.
+      if (!hasSameKey && (count + common.length) / size < MIN_OVERLAP.competing) continue;
+      const overlap = hasSameKey ? 1 : (count + common.filter((word) => subjects.has(word)).length) / size;
+      if (overlap > best.overlap) best = { newer: note, overlap };
+    }
+    if (best.overlap >= MIN_OVERLAP.competing) pairs.push({ newer: best.newer, older });
+  }
+  return pairs;
 }
 
 function overlapOf(one: ReadonlySet<string>, other: ReadonlySet<string>): number {

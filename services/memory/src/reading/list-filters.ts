@@ -16,10 +16,14 @@ export interface ListFilters extends Filters {
   branch?: string;
 }
 
-/** Of a row of `memories`: a list with these filters shows it. */
-export function isListed(viewer: Viewer, filters: ListFilters, now: number): SQL | undefined {
+/** Of a row of `memories`: a list with these filters shows it, and it was last active at `since` or later. */
+export function isListed(viewer: Viewer, filters: ListFilters, now: number, since?: number): SQL | undefined {
   const passes = passesFilters(viewer, filters, now);
-  const listed = and(passes, sql`not ${hasFullerCopy(passes)}`);
+  const listed = and(
+    isWithin(sql`memories.last_time`, { from: since }),
+    passes,
+    sql`not ${hasFullerCopy(passes)}`,
+  );
   if (filters.file === undefined) return listed;
   // Forks share the changes that were made before they parted. The one that was last active stands for each.
   const change = sql`memories.author, steps.key, steps.digest, case when steps.time is null then steps.id end`;

@@ -21,6 +21,7 @@ import { changesFile } from "./steps.ts";
 const PREVIEW_CHARS = { conversation: 200, note: 2000 };
 const MAX_TAGS_CHARS = 2000;
 const MAX_CHANGES = 3;
+const SESSIONS_PER_ROW = 3;
 /** A title is looked for in so many messages, and so many characters of each. */
 const OPENING = { messages: 8, chars: PREVIEW_CHARS.note + 1 };
 
@@ -40,15 +41,46 @@ export async function list(
   now: number,
 ): Promise<Reply<"list">> {
   // A list of what was last saved shows every save, also that of a copy.
-  const [order, isShown] =
-    request.order === "updated" ? [memories.updatedAt, passesFilters] : [memories.lastTime, isListed];
-  const found = await newestFirst(db, isShown(viewer, request, now), order, request);
+  const found = await (request.order === "updated"
+    ? newestFirst(db, passesFilters(viewer, request, now), memories.updatedAt, request)
+    : lastActive(db, viewer, request, now));
   const rows = found.slice(0, request.limit).map(({ row }) => row);
   const results = pageOf(
     request.file === undefined ? rows : await withChanges(db, viewer.space, rows, request.file),
     request.max_chars,
   );
   return { results, cursor: cursorAfter(found, results.length) };
+}
+
+/**
+ * To leave out forks, a file's history compares each session with all later ones. So it starts with just enough
+ * sessions for a page, and takes all of them only if too many of those were forks.
+ */
+async function lastActive(
+  db: Db,
+  viewer: Viewer,
+  request: Request<"list"> & ListFilters,
+  now: number,
+): Promise<Listed[]> {
+  const { lastTime } = memories;
+  const page = (since?: number): Promise<Listed[]> =>
+    newestFirst(db, isListed(viewer, request, now, since), lastTime, request);
+  if (request.file === undefined) return page();
+  const [oldest] = await db
+    .select({ lastTime })
+    .from(memories)
+    .where(and(passesFilters(viewer, request, now), isPast(request.cursor, lastTime)))
+    .orderBy(desc(lastTime))
+    .offset(SESSIONS_PER_ROW * request.limit)
+    .limit(1);
+  const found = await page(oldest?.lastTime);
+  return oldest && found.length <= request.limit ? page() : found;
+}
+
+function isPast(cursor: string | undefined, order: PgColumn): SQL | undefined {
+  if (cursor === undefined) return undefined;
+  const { rank, id } = parseCursor(cursor);
+  return sql`(${order}, ${memories.id}) < (${rank}, ${id})`;
 }
 
 /** Gives each row its latest steps that changed the file, and the commit that followed. */
@@ -168,7 +200,6 @@ async function newestFirst(
   order: PgColumn,
   page: { limit: number; cursor?: string },
 ): Promise<Listed[]> {
-  const after = page.cursor === undefined ? undefined : parseCursor(page.cursor);
   const { id, kind, source, timestamp, updatedAt, title, tags, repo, key, messageCount } = memories;
   // The first message, and for want of a title the person's next few.
   const opening = sql<Pick<Message, "role" | "text">[]>`(
@@ -202,7 +233,7 @@ async function newestFirst(
       metadata: briefMetadata,
     })
     .from(memories)
-    .where(and(where, after && sql`(${order}, ${id}) < (${after.rank}, ${after.id})`))
+    .where(and(where, isPast(page.cursor, order)))
     .orderBy(desc(order), desc(id))
     .limit(page.limit + 1);
   return rows.map((found) => {
