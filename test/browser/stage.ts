@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { type Launched, launch } from "../support/launch.ts";
@@ -10,6 +11,7 @@ import { newUser, type User } from "../support/user.ts";
 import { launchChromium } from "./chromium.ts";
 import { seededViews, signInLink } from "./views.ts";
 
+const CLOCK = fileURLToPath(new URL("../support/clock.cjs", import.meta.url));
 const PATIENCE_MS = 30_000;
 const POLLING = { timeout: PATIENCE_MS, interval: 20 };
 
@@ -37,7 +39,11 @@ export function setUpStage() {
       swarm: { maxNudges: 0 },
     };
     [stage.server, stage.browser] = await Promise.all([
-      launch({ mode: "embedded", config, env: { TMPDIR: stage.temporary.path } }),
+      launch({
+        mode: "embedded",
+        config,
+        env: { TMPDIR: stage.temporary.path, NODE_OPTIONS: `--require "${CLOCK}"` },
+      }),
       launchChromium(),
     ]);
     stage.sample = newUser(stage.server);

@@ -1,4 +1,5 @@
 // Loaded into a server with --require, so that a test can let days pass: each SIGUSR2 adds one.
+const { once } = require("node:events");
 const { syncBuiltinESMExports } = require("node:module");
 const timers = require("node:timers/promises");
 
@@ -19,7 +20,11 @@ globalThis.Date = new Proxy(RealDate, {
 // The server trusts only time that it has spent running.
 performance.now = () => realUptime() + aheadMs;
 
-// Work that is due every hour is then due at once.
+// From the first such day on, work that is due every hour is due at once.
 const { setTimeout: realPause } = timers;
-timers.setTimeout = (ms, ...rest) => realPause(ms === HOUR_MS ? 100 : ms, ...rest);
+const firstDay = once(process, "SIGUSR2");
+timers.setTimeout = (ms, ...rest) => {
+  if (ms !== HOUR_MS) return realPause(ms, ...rest);
+  return aheadMs > 0 ? realPause(100, ...rest) : Promise.race([realPause(ms, ...rest), firstDay]);
+};
 syncBuiltinESMExports();

@@ -1,16 +1,12 @@
-import { fileURLToPath } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
-import { launch } from "../../support/launch.ts";
+import { expect, test } from "vitest";
 import { owner } from "../../support/user.ts";
-import { newPage, see, signedIn, texts } from "../stage.ts";
+import { newPage, see, signedIn, stage, texts } from "../stage.ts";
 import { signInLink } from "../views.ts";
 
-const CLOCK = fileURLToPath(new URL("../../support/clock.cjs", import.meta.url));
-
+/** It moves the shared server's clock, so it comes last. */
 export function expiry() {
   test("by the server's clock, a link and a session end in time, and what is forgotten is erased after thirty days", async () => {
-    const server = await launch({ mode: "embedded", env: { NODE_OPTIONS: `--require "${CLOCK}"` } });
-    onTestFinished(server.stop);
+    const { server } = stage;
     const [{ child }] = server.processes;
     let today = 0;
     async function goToDay(day: number) {
