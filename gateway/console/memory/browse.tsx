@@ -63,10 +63,12 @@ export function Browse(): VNode {
           )}
         />
         <WhoseSelect />
-        <ParamInput label="Tag" name="tag" />
+        <ParamInput label="Tag" name="tag" placeholder="Any" />
         <ParamInput label="Project" name="project" placeholder="Any" />
-        <ParamInput label="From" name="since" type="date" />
-        <ParamInput label="To" name="until" type="date" />
+        <div class="pair period">
+          <ParamInput label="From" name="since" type="date" />
+          <ParamInput label="To" name="until" type="date" />
+        </div>
       </search>
       {q.trim() ? (
         <Panel

@@ -19,9 +19,7 @@ export function ForgetButton({ id, name, back }: { id: string; name: string; bac
       title={`Forget “${name}”?`}
       act={(send) => send({ id }).then(() => route(back, true))}
     >
-      <p>
-        No client will find it any more. An admin can restore it for {RESTORE_DAYS} days; then it is erased.
-      </p>
+      <p>No client will find it any more. It can be restored for {RESTORE_DAYS} days, and is then erased.</p>
     </DialogButton>
   );
 }

@@ -2,7 +2,7 @@ import type { ListRow, SearchRow } from "@shoal/contracts/memory/replies";
 import { clip } from "@shoal/contracts/text";
 import type { VNode } from "preact";
 import { caption, counted } from "../ui/format.ts";
-import { Tags, Time } from "../ui/parts.tsx";
+import { type Parent, Tags, Time } from "../ui/parts.tsx";
 import { Excerpt, Marked } from "../ui/text.tsx";
 import { noteHref, pathEnd, sessionHref } from "./links.ts";
 import { SharingBadge } from "./sharing.tsx";
@@ -49,35 +49,62 @@ export function MemoryRow({ row, hidesRepo }: { row: ListRow; hidesRepo?: boolea
   );
 }
 
-export function HitRow({ hit, query }: { hit: SearchRow; query: string }): VNode {
-  const { id, role, conversation } = hit;
-  const { repo } = conversation.metadata;
-  const spot = { at: hit.chunk_index, step: hit.step?.index, q: query };
+interface MatchProps extends Parent {
+  href: string;
+  title: string;
+  at: string;
+  text: string;
+  isStep: boolean;
+  /** What was said in reply. */
+  answer?: string;
+  query: string;
+}
+
+/** One result of a search. Its children say where it is from. */
+export function MatchRow({ href, title, at, text, isStep, answer, query, children }: MatchProps): VNode {
   return (
     <li>
-      <a class="item" href={role === "note" ? noteHref(id, query) : sessionHref(id, spot)}>
+      <a class="item" href={href}>
         <strong>
-          <Marked text={titleOf({ title: conversation.title, kind: role })} query={query} />
+          <Marked text={title} query={query} />
         </strong>
-        <Time at={hit.timestamp ?? conversation.timestamp} />
-        {hit.step ? <StepExcerpt text={hit.text} query={query} /> : <Excerpt text={hit.text} query={query} />}
-        <span class="meta">
-          <span class="caption one-line">
-            {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && pathEnd(repo))}
+        <Time at={at} />
+        {/* A command or a diff is no Markdown, but what an agent wrote down is. */}
+        {isStep && !PROSE_STEP.test(text) ? (
+          <code class="step-excerpt">
+            <Marked text={text} query={query} />
+          </code>
+        ) : (
+          text && <Excerpt text={text} query={query} />
+        )}
+        {answer && (
+          <span class="answer">
+            <Excerpt text={answer} query={query} />
           </span>
-          <SharingBadge thing={hit} />
-        </span>
+        )}
+        <span class="meta">{children}</span>
       </a>
     </li>
   );
 }
 
-/** A command or a diff is no Markdown, but what an agent wrote down is. */
-export function StepExcerpt({ text, query }: { text: string; query: string }): VNode {
-  if (PROSE_STEP.test(text)) return <Excerpt text={text} query={query} />;
+export function HitRow({ hit, query }: { hit: SearchRow; query: string }): VNode {
+  const { id, role, conversation } = hit;
+  const { repo } = conversation.metadata;
+  const spot = { at: hit.chunk_index, step: hit.step?.index, q: query };
   return (
-    <code class="step-excerpt">
-      <Marked text={text} query={query} />
-    </code>
+    <MatchRow
+      href={role === "note" ? noteHref(id, query) : sessionHref(id, spot)}
+      title={titleOf({ title: conversation.title, kind: role })}
+      at={hit.timestamp ?? conversation.timestamp}
+      text={hit.text}
+      isStep={Boolean(hit.step)}
+      query={query}
+    >
+      <span class="caption one-line">
+        {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && pathEnd(repo))}
+      </span>
+      <SharingBadge thing={hit} />
+    </MatchRow>
   );
 }

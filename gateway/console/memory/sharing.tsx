@@ -17,9 +17,16 @@ const WHOSE: Partial<Record<string, Whose>> = {
 /** Who can see a thing, and whose it is if it is another's. */
 export function SharingBadge({ thing }: { thing: Attributed }): VNode | null {
   const [team, isMine] = [useTeam(), useIsMine(thing)];
-  if (thing.visibility === "shared")
-    return <Badge tone="good">{isMine ? "shared" : `shared by ${thing.author}`}</Badge>;
-  return team ? <Badge>private</Badge> : null;
+  if (thing.visibility !== "shared") return team ? <VisibilityBadge isShared={false} /> : null;
+  return <VisibilityBadge isShared by={isMine ? undefined : thing.author} />;
+}
+
+export function VisibilityBadge({ isShared, by }: { isShared: boolean; by?: string }): VNode {
+  return isShared ? (
+    <Badge tone="good">{by ? `shared by ${by}` : "shared"}</Badge>
+  ) : (
+    <span class="badge private">private</span>
+  );
 }
 
 export function ShareButton({

@@ -1,4 +1,4 @@
-import { hasScope, OWNER_PERSON, personOf } from "@shoal/contracts/caller";
+import { OWNER_PERSON, personOf } from "@shoal/contracts/caller";
 import type { Visibility } from "@shoal/contracts/memory/events";
 import type { OutputOf } from "@shoal/contracts/registry";
 import { createContext, type VNode } from "preact";
@@ -31,8 +31,8 @@ export function useIsMine({ author = OWNER_PERSON }: Attributed): boolean {
   return author === personOf(useMe());
 }
 
-/** Shows its children only to the thing's author, or to an admin. */
+/** Shows its children only to the thing's author, or to whom the service lets change another's. */
 export function MayChange({ thing, children }: Parent & { thing: Attributed }): VNode {
-  const isAdmin = hasScope(useMe(), "admin");
-  return <>{(useIsMine(thing) || isAdmin) && children}</>;
+  const team = useTeam();
+  return <>{(useIsMine(thing) || team?.may_change_others) && children}</>;
 }

@@ -6,9 +6,9 @@ import { MemoryRow } from "../memory/rows.tsx";
 import { NewNoteButton } from "../notes/editing.tsx";
 import { NoteLine } from "../notes/line.tsx";
 import { HandoffButton } from "../sessions/handoff.tsx";
-import { caption } from "../ui/format.ts";
+import { TaskCard } from "../swarm/task-card.tsx";
 import { May } from "../ui/may.tsx";
-import { Badge, Page, Panel } from "../ui/parts.tsx";
+import { Page, Panel } from "../ui/parts.tsx";
 import { Empty, List, Loaded } from "../ui/states.tsx";
 import { FileFinder } from "./file.tsx";
 import { Sharing } from "./sharing.tsx";
@@ -83,7 +83,7 @@ export function Repository({ repo }: { repo: string }): VNode {
 
 function OpenTasks({ repo }: { repo: string }): VNode {
   return (
-    <Panel title="Open tasks" actions={<a href="/swarm?tab=tasks">Task board</a>}>
+    <Panel title="Open tasks" actions={<a href={href("/swarm", { tab: "tasks", repo })}>Task board</a>}>
       <Loaded load={useRead("swarm", "swarm_list_tasks", { repo, limit: ROWS.tasks })}>
         {({ tasks }) => (
           // The unfinished ones come first.
@@ -91,20 +91,9 @@ function OpenTasks({ repo }: { repo: string }): VNode {
             items={tasks.filter(({ status }) => status === "open" || status === "claimed")}
             empty={<Empty title="No task is open" />}
           >
-            {({ id, title, status, ready, gate, claimed_by }) => (
-              <li key={id}>
-                <a class="item" href={href("/swarm", { tab: "tasks", task: id })}>
-                  <strong>{title}</strong>
-                  <Badge tone={status === "claimed" ? "accent" : ready ? "good" : undefined}>
-                    {status === "claimed"
-                      ? caption(status, claimed_by?.name)
-                      : ready
-                        ? "ready"
-                        : gate
-                          ? "gate"
-                          : "waiting"}
-                  </Badge>
-                </a>
+            {(task) => (
+              <li key={task.id}>
+                <TaskCard task={task} hidesRepo />
               </li>
             )}
           </List>

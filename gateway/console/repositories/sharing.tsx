@@ -3,10 +3,11 @@ import type { VNode } from "preact";
 import { call } from "../data/api.ts";
 import { useLoad } from "../data/use-load.ts";
 import { pathEnd } from "../memory/links.ts";
+import { VisibilityBadge } from "../memory/sharing.tsx";
 import { useTeam } from "../memory/team.tsx";
 import { DialogButton } from "../ui/actions.tsx";
 import { counted, figure } from "../ui/format.ts";
-import { Badge, Panel } from "../ui/parts.tsx";
+import { Panel } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 const THINGS = { memory_share_repo: "session", memory_share_notes: "note" } as const;
@@ -27,8 +28,7 @@ export function Sharing({ repo, names }: { repo: string; names: (string | undefi
       <ul class="list">
         <li class="item">
           <span>
-            Your new sessions here are{" "}
-            <Badge tone={isShared ? "good" : undefined}>{isShared ? "shared" : "private"}</Badge>
+            New sessions are <VisibilityBadge isShared={isShared} />
           </span>
           <div class="row end">
             {!isShared && <Choose operation="memory_share_repo" repo={repo} visibility="shared" />}
@@ -36,7 +36,7 @@ export function Sharing({ repo, names }: { repo: string; names: (string | undefi
           </div>
         </li>
         <li class="item">
-          <span>The notes that you have here</span>
+          <span>Your notes</span>
           <div class="row end">
             <Choose operation="memory_share_notes" repo={repo} visibility="shared" />
             <Choose operation="memory_share_notes" repo={repo} visibility="private" />

@@ -2,11 +2,11 @@ import type { Recalled } from "@shoal/contracts/memory/recall";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
 import { noteHref, pathEnd, sessionHref } from "../memory/links.ts";
-import { StepExcerpt } from "../memory/rows.tsx";
+import { MatchRow } from "../memory/rows.tsx";
 import { SharingBadge } from "../memory/sharing.tsx";
+import { taskHref } from "../swarm/task-card.tsx";
 import { caption } from "../ui/format.ts";
-import { Badge, Time } from "../ui/parts.tsx";
-import { Excerpt, Marked } from "../ui/text.tsx";
+import { Badge } from "../ui/parts.tsx";
 
 /** A chain of thought opens this many thoughts before the one that was found. */
 const THOUGHTS_BEFORE = 10;
@@ -25,7 +25,7 @@ function hrefOf({ kind, id, place, step, workspace }: Recalled, q: string): stri
     case "thought":
       return href("/thinking", { id, after: place > THOUGHTS_BEFORE ? place - THOUGHTS_BEFORE : undefined });
     case "task":
-      return href("/swarm", { tab: "tasks", task: id });
+      return taskHref(id);
   }
 }
 
@@ -39,38 +39,27 @@ function textOf({ kind, title = "", text }: Recalled): string {
 export function Result({ row, query }: { row: Recalled; query: string }): VNode {
   const { kind, source, by, repo, answer } = row;
   const title = row.title ?? (kind === "note" ? "Note" : `Session${repo ? ` in ${pathEnd(repo)}` : ""}`);
-  const text = textOf(row);
   return (
-    <li>
-      <a class="item" href={hrefOf(row, query)}>
-        <strong>
-          <Marked text={title} query={query} />
-        </strong>
-        <Time at={row.time} />
-        {kind === "step" ? (
-          <StepExcerpt text={text} query={query} />
-        ) : (
-          text && <Excerpt text={text} query={query} />
+    <MatchRow
+      href={hrefOf(row, query)}
+      title={title}
+      at={row.time}
+      text={textOf(row)}
+      isStep={kind === "step"}
+      answer={answer}
+      query={query}
+    >
+      <Badge tone="accent">{kind === "conversation" ? "message" : kind}</Badge>
+      <span class="caption one-line">
+        {caption(
+          row.status,
+          by !== source && by,
+          source !== "note" && source,
+          row.workspace,
+          repo && pathEnd(repo),
         )}
-        {answer && (
-          <span class="answer">
-            <Excerpt text={answer} query={query} />
-          </span>
-        )}
-        <span class="meta">
-          <Badge tone="accent">{kind === "conversation" ? "message" : kind}</Badge>
-          <span class="caption one-line">
-            {caption(
-              row.status,
-              by !== source && by,
-              source !== "note" && source,
-              row.workspace,
-              repo && pathEnd(repo),
-            )}
-          </span>
-          {IN_MEMORY.includes(kind) && <SharingBadge thing={row} />}
-        </span>
-      </a>
-    </li>
+      </span>
+      {IN_MEMORY.includes(kind) && <SharingBadge thing={row} />}
+    </MatchRow>
   );
 }

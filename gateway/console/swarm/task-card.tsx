@@ -1,6 +1,7 @@
 import type { TaskView } from "@shoal/contracts/swarm/task-operations";
 import type { VNode } from "preact";
 import { href } from "../data/params.ts";
+import { pathEnd } from "../memory/links.ts";
 import { counted } from "../ui/format.ts";
 import { Badge, Tags, Time } from "../ui/parts.tsx";
 import { Excerpt } from "../ui/text.tsx";
@@ -9,7 +10,7 @@ export function taskHref(id: string): string {
   return href("/swarm", { tab: "tasks", task: id });
 }
 
-export function TaskCard({ task }: { task: TaskView }): VNode {
+export function TaskCard({ task, hidesRepo }: { task: TaskView; hidesRepo?: boolean }): VNode {
   const {
     id,
     title,
@@ -44,7 +45,7 @@ export function TaskCard({ task }: { task: TaskView }): VNode {
         {assignee && <Badge>for {assignee}</Badge>}
         <Tags tags={labels} />
         {priority !== 0 && <Badge>priority {priority}</Badge>}
-        {repo}
+        {!hidesRepo && repo && <span title={repo}>{pathEnd(repo)}</span>}
       </span>
     </a>
   );

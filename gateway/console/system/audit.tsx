@@ -37,7 +37,7 @@ export function Audit(): VNode {
                     <td>
                       {token} {person && <Badge tone="accent">{person}</Badge>}
                     </td>
-                    <td>
+                    <td class="wraps">
                       <code>{call}</code> {failed > 0 && <Badge tone="bad">{figure(failed)} failed</Badge>}
                     </td>
                     <td>{figure(calls)}</td>

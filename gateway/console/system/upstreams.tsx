@@ -29,7 +29,7 @@ export function Upstreams(): VNode {
             </p>
           )}
           {servers.length === 0 && (
-            <Panel title="Upstream servers">
+            <Panel title="Mounted servers">
               <Empty title="No servers are mounted">
                 Add MCP servers to the config file, under <code>mcpServers</code>, and every client gets their
                 tools.

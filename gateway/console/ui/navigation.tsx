@@ -50,11 +50,13 @@ export function Pager({ links, children }: PagerProps): VNode | null {
   return (
     <div class="pager">
       <span class="quiet">{children}</span>
-      {shown.map(([label, url]) => (
-        <a key={label} class="button" href={url}>
-          {label}
-        </a>
-      ))}
+      <div class="row">
+        {shown.map(([label, url]) => (
+          <a key={label} class="button" href={url}>
+            {label}
+          </a>
+        ))}
+      </div>
     </div>
   );
 }

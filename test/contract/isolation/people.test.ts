@@ -33,7 +33,7 @@ const textOf = (reply: Promise<unknown>) => reply.then(JSON.stringify, String);
 
 /** All people of a space write to one log, so its length is no secret. Nor is it that there are people. */
 const comparable = (text: string) =>
-  text.replace(/"(position|head|lag|\w*_ms|\w+Ms)":[\d.]+|,"in_team":true/g, "");
+  text.replace(/"(position|head|lag|\w*_ms|\w+Ms)":[\d.]+|,"(in_team|may_change_others)":true/g, "");
 
 const KINDS = {
   "the owner": (space) => newUser(server, { space, scopes: ["owner"] }),

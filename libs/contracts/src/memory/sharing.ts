@@ -60,6 +60,7 @@ export const sharingDeclarations = {
     output: z.object({
       repos: z.array(z.string()),
       in_team: z.literal(true).optional().describe("Set unless you work alone in this space"),
+      may_change_others: z.literal(true).optional().describe("Set if you may change what others have shared"),
     }),
   },
 } as const;

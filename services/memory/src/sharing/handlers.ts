@@ -108,7 +108,10 @@ export function sharingHandlers(
         repos: stored.filter(
           (name, at) => name === latest[at]?.[0] || !stored.includes(latest[at]?.[0] ?? ""),
         ),
-        in_team: (await teams.includes(viewer)) || undefined,
+        ...((await teams.includes(viewer)) && {
+          in_team: true,
+          may_change_others: viewer.isAdmin || undefined,
+        }),
       };
     },
   };
