@@ -31,6 +31,7 @@ const chat = {
   ],
 };
 
+const SHARED_REPO = "example.test/pumps";
 let server: Launched;
 let user: User;
 let revoked: string;
@@ -61,6 +62,7 @@ test("what is erased or masked, in any service, leaves every file of the data fo
   const task = await api("swarm_post_task", { title: WORD, notes: WORD });
   await api("record_save", { id: "pet", name: WORD, tags: [WORD] });
   await api("record_save", { id: "keeper", name: "Keeper", fields: { Keeps: { ref: "pet" } } });
+  await api("memory_share_repo", { repo: SHARED_REPO });
   revoked = (await api("access_token_create", { name: "laptop" })).token;
   await server.restart("gateway");
   await expect.poll(backups).toHaveLength(1);
@@ -84,11 +86,16 @@ test("what is erased or masked, in any service, leaves every file of the data fo
   expect(backups()).toHaveLength(1);
 }, 180_000);
 
-test("a lost database awaits its restore, which revives no revoked token and keeps the tombstones", async () => {
+test("a lost database awaits its restore, which revives no revoked token or shared repository, and keeps the tombstones", async () => {
   const { api, cli } = user;
   const before = await readiness();
+  expect((await api("memory_shared_repos", {})).repos).toEqual([SHARED_REPO]);
+  await api("memory_share_repo", { repo: SHARED_REPO, visibility: "private" });
+  await api("memory_share_repo", { repo: "example.test/later" });
   await api("access_token_revoke", { name: "laptop" });
-  await expect.poll(() => existsSync(at("backups", "pending.json")), { interval: 10 }).toBe(true);
+  await expect
+    .poll(() => readFileSync(at("backups", "pending.json"), "utf8"), { interval: 10 })
+    .toContain("TokenRevoked");
   await child().stop("SIGKILL");
   renameSync(at("postgres"), at("postgres.old"));
   await copyEmptyDatabase(at());
@@ -108,6 +115,7 @@ test("a lost database awaits its restore, which revives no revoked token and kee
     database_id: expect.not.stringMatching(before.database_id),
   });
   await expect(userWithToken(server, revoked).api("access_whoami", {})).rejects.toThrow("token");
+  expect((await api("memory_shared_repos", {})).repos).toEqual([]);
   const transcript = at("..", "chat.jsonl");
   writeFileSync(transcript, JSON.stringify({ ...chat, source: "api" }));
   expect(JSON.parse((await cli(["import", transcript, "--json"])).stdout)).toMatchObject({

@@ -1,4 +1,4 @@
-import type { MemoryEvent } from "@shoal/contracts/memory/events";
+import type { MemoryEvent, RepoSharingChosen } from "@shoal/contracts/memory/events";
 import type { EventTypes } from "@shoal/event-store";
 
 export const eventTypes: EventTypes<MemoryEvent> = {
@@ -8,5 +8,8 @@ export const eventTypes: EventTypes<MemoryEvent> = {
   MemoryForgotten: {},
   MemoryRestored: {},
   MemoryErased: { erases: true },
-  RepoSharingChosen: {},
+  // After a restore, clients send again what the backup lacks, and that must not be shared by a choice that has ended.
+  RepoSharingChosen: {
+    outlastsRestore: ({ visibility }: RepoSharingChosen["data"]) => visibility === "private",
+  },
 };

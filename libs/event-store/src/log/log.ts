@@ -19,8 +19,11 @@ export interface EventType {
   upcasts?: readonly ((data: never) => unknown)[];
   /** Appending this event blanks every earlier event and receipt of its stream. */
   erases?: true;
-  /** A restore of an automatic backup from before this event must not undo it. Erasures need not say so. */
-  outlastsRestore?: true;
+  /**
+   * A restore of an automatic backup from before this event must not undo it. Erasures need not say so. A function
+   * picks the events of the type for which that holds.
+   */
+  outlastsRestore?: true | ((data: never) => boolean);
   /** Appending this event rewrites earlier events of other streams, which quote something that was erased. */
   redacts?: (data: never) => Redaction;
 }
@@ -117,7 +120,10 @@ export class Log<Event extends Fact> {
       const redaction = this.types[type]?.redacts?.(data as never);
       if (redaction) await this.redact(tx, space, redaction);
     }
-    const lasting = appended.filter(({ type }) => this.types[type]?.outlastsRestore);
+    const lasting = appended.filter(({ type, data }) => {
+      const outlasts = this.types[type]?.outlastsRestore;
+      return outlasts === true || outlasts?.(data as never);
+    });
     if (lasting.length > 0) tx.send(this.scrubs.addEvents(space, positionsOf(lasting), []));
     const erasures = appended.filter(({ type }) => this.types[type]?.erases);
     if (erasures.length === 0) return;
