@@ -68,8 +68,12 @@ async function connect({
   return client;
 }
 
-async function post(user, method: string, params: object, capabilities = {}) {
-  const _meta = { [META.version]: STATELESS_VERSION, [META.capabilities]: capabilities };
+async function post(user, method: string, params: object, capabilities = {}, clientInfo?: object) {
+  const _meta = {
+    [META.version]: STATELESS_VERSION,
+    [META.capabilities]: capabilities,
+    [META.clientInfo]: clientInfo,
+  };
   const headers = {
     "mcp-protocol-version": STATELESS_VERSION,
     "mcp-method": method,
@@ -204,6 +208,14 @@ describe("stateless clients that share a token", () => {
     const pids = [(await whoami(second)).pid, (await whoami(first)).pid];
     expect(new Set([own, ...pids]).size).toBe(3);
     await expect.poll(() => pids.some(isRunning), SOON).toBe(false);
+  });
+
+  test("a window that was open before the gateway started keeps one child, whatever its requests' ids", async () => {
+    const [user, window] = [newUser(shoal), { name: "claude-code", version: "1" }];
+    const pid = async () =>
+      JSON.parse((await post(user, "tools/call", { name: "old_whoami" }, {}, window)).result.content[0].text)
+        .pid;
+    expect(await pid()).toBe(await pid());
   });
 
   test("a second window of a program that can use sessions is given one", async () => {

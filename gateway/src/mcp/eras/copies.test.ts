@@ -1,15 +1,25 @@
+import { EventEmitter } from "node:events";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Copies } from "./copies.ts";
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"] }));
+afterEach(() => void vi.useRealTimers());
 
 const newCopies = () => new Copies({ on() {}, tell() {}, tellOthers() {} });
 
 /** A process that counts its requests. Its connection opens again when it has been closed. */
 function program(copies: Copies, discovers: boolean) {
-  let [connection, next] = [{ destroyed: false }, 0];
+  let socket: EventEmitter | undefined;
+  let next = 0;
+  const close = (afterMs: number) => {
+    vi.advanceTimersByTime(afterMs);
+    socket?.emit("close");
+    socket = undefined;
+  };
   const send = (id: unknown, method = "tools/call") => {
-    if (connection.destroyed) connection = { destroyed: false };
-    return copies.senderOf("print", { id, method, connection, isProxied: false });
+    socket ??= new EventEmitter();
+    return copies.senderOf("print", { id, method, socket, isProxied: false });
   };
   return {
     send,
@@ -17,7 +27,9 @@ function program(copies: Copies, discovers: boolean) {
       if (discovers && next === 0) send("probe", "server/discover");
       return send(next++);
     },
-    hangUp: () => Object.assign(connection, { destroyed: true }),
+    /** Its connection times out. */
+    hangUp: () => close(70_000),
+    exit: () => close(5000),
   };
 }
 
@@ -51,6 +63,41 @@ test.each([true, false])(
     expect(new Set(runs.flat()).size).toBe(3);
   },
 );
+
+test.each([
+  ["exited", (run) => run.exit()],
+  ["has been silent for an hour", (run) => [run.hangUp(), vi.advanceTimersByTime(3_600_000)]],
+])("a run that pauses between calls keeps its id past the count of one that %s", (_, end) => {
+  const copies = newCopies();
+  const [first, second] = [program(copies, true), program(copies, true)];
+  for (let calls = 0; calls < 3; calls++) first.call();
+  end(first);
+  const ids = Array.from({ length: 6 }, () => [second.call(), second.hangUp()][0]);
+  expect([...new Set(ids)]).toEqual([expect.any(String)]);
+});
+
+test("a copy that seemed to have exited is noticed when it goes on", () => {
+  const copies = newCopies();
+  const [first, second] = [program(copies, true), program(copies, true)];
+  for (let calls = 0; calls < 3; calls++) first.call();
+  first.exit();
+  expect([second.call(), first.call()]).toEqual([expect.any(String), undefined]);
+});
+
+test.each([
+  ["has closed", expect.any(String)],
+  ["is open", undefined],
+])("an idle copy has exited only if its stream has closed: it %s", (stream, expected) => {
+  const copies = newCopies();
+  const [first, second, socket] = [program(copies, true), program(copies, true), new EventEmitter()];
+  first.call();
+  copies.senderOf("print", { id: "listen:0", method: "subscriptions/listen", socket, isProxied: false });
+  first.hangUp();
+  if (stream === "has closed") socket.emit("close");
+  second.call();
+  second.hangUp();
+  expect(second.call()).toEqual(expected);
+});
 
 test("copies that ran before the gateway started are noticed", () => {
   const copies = newCopies();

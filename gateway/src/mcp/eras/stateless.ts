@@ -87,7 +87,8 @@ export class StatelessEra {
     // Services learn of a client only if it is surely one, since they keep its place in a chain of thought.
     const sure = isContested ? this.#twins.holderOf(fingerprint) : named;
     if (sure) request.caller = { session: sure, ...request.caller };
-    const id = sure ?? this.copyOf(fingerprint, request, given);
+    // After a restart no holder is known, but the other windows are still in their sessions.
+    const id = sure ?? (isContested ? fingerprint : this.copyOf(fingerprint, request, given));
     return {
       session: {
         id: id ?? fingerprint,
@@ -113,7 +114,7 @@ export class StatelessEra {
     // Only a mounted server's session needs copies told apart.
     if (this.endpoint.hub.upstreams.isEmpty) return undefined;
     const isProxied = (headers["x-forwarded-for"] ?? headers.forwarded ?? headers.via) !== undefined;
-    return this.#copies.senderOf(fingerprint, { id, method, connection: raw.socket, isProxied });
+    return this.#copies.senderOf(fingerprint, { id, method, socket: raw.socket, isProxied });
   }
 
   private async discover(exchange: Exchange, contested: string | undefined): Promise<unknown> {
