@@ -10,6 +10,7 @@ import type { McpServerConfig } from "@shoal/config";
 import { clip } from "@shoal/contracts";
 import { isObject } from "@shoal/contracts/json";
 import { rounded } from "@shoal/mcp-transport/exact-json";
+import { faultInHeaderMarks } from "@shoal/mcp-transport/stateless";
 import { jsonDigest } from "../digest.ts";
 import { type Fields, RPC_ERROR } from "../protocol/json-rpc.ts";
 import { changedKinds, type ListItem, type Listing, type ListName } from "../protocol/listing.ts";
@@ -66,7 +67,7 @@ export async function readListing(
   for (const list of LIST_NAMES) {
     for (const item of given[list]) {
       const entry = (list === "tools" && isObject(item) ? repairTool(item, validator) : item) as ListItem;
-      const reason = objectionTo(list, entry);
+      const reason = objectionTo(list, entry) ?? (list === "tools" ? objectionToHeaders(item) : undefined);
       if (reason) withheld.push({ name: clip(String(entry?.name), 200), reason });
       else lists[list].push(entry);
       // A schema takes milliseconds to compile, and there may be hundreds.
@@ -130,4 +131,10 @@ function objectionTo(list: ListName, entry: ListItem): string | undefined {
   if (fault) return clip(`it is not valid MCP (${fault.path.join(".")}: ${fault.message})`, 300);
   const needsTasks = isObject(entry.execution) && entry.execution.taskSupport === "required";
   return needsTasks ? "it runs only as a task, which Shoal does not relay" : undefined;
+}
+
+/** Of the tool as its server lists it, since `plainRoot` moves properties. */
+function objectionToHeaders(tool: unknown): string | undefined {
+  const fault = faultInHeaderMarks((tool as Fields).inputSchema);
+  return fault && clip(`its x-mcp-header ${fault}`, 300);
 }

@@ -19,6 +19,10 @@ export const CLIENT_HEADER = "shoal-client";
 const ENCODED = /^=\?base64\?(.*)\?=$/s;
 const PLAIN = /^[!-~]([\t -~]*[!-~])?$/;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_TYPES: readonly unknown[] = ["string", "integer", "boolean"];
+/** The keywords of JSON Schema that hold schemas by name, and those that hold data, in which a key is no keyword. */
+const SCHEMA_MAPS = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
+const DATA = ["const", "default", "enum", "examples"];
 
 type Fields = Record<string, unknown>;
 
@@ -37,6 +41,36 @@ export function mirroredArguments(schema: unknown, value: unknown): [header: str
   if (typeof name !== "string" || !HEADER_NAME.test(name)) return [];
   const json = stringifyExact(value);
   return [[`mcp-param-${name.toLowerCase()}`, json.startsWith('"') ? String(value) : json]];
+}
+
+/** How a tool's input schema breaks the rules for `x-mcp-header`, if it does. A client must then leave the tool out. */
+export function faultInHeaderMarks(inputSchema: unknown): string | undefined {
+  const names = new Set<string>();
+  for (const { schema, isArgument } of markedSchemas(inputSchema, true, false)) {
+    const name = schema["x-mcp-header"];
+    if (typeof name !== "string" || !HEADER_NAME.test(name))
+      return `${stringifyExact(name)} is no header's name`;
+    if (!isArgument) return `${name} is not on a property that is reached by properties alone`;
+    if (!HEADER_TYPES.includes(schema.type)) return `${name} is not on a string, an integer or a boolean`;
+    if (names.has(name.toLowerCase())) return `${name} is used twice`;
+    names.add(name.toLowerCase());
+  }
+  return undefined;
+}
+
+function* markedSchemas(
+  node: unknown,
+  isReachable: boolean,
+  isArgument: boolean,
+): Generator<{ schema: Fields; isArgument: boolean }> {
+  if (typeof node !== "object" || node === null) return;
+  if ("x-mcp-header" in node) yield { schema: node as Fields, isArgument };
+  for (const [keyword, value] of Object.entries(node)) {
+    if (DATA.includes(keyword)) continue;
+    const holdsArguments = isReachable && keyword === "properties";
+    for (const child of SCHEMA_MAPS.includes(keyword) ? Object.values(value ?? {}) : [value])
+      yield* markedSchemas(child, holdsArguments, holdsArguments);
+  }
 }
 
 export function argumentHeaders(schema: unknown, args: unknown): Record<string, string> {
