@@ -16,7 +16,7 @@ import { ChildTransport } from "@shoal/mcp-transport/child";
 import { rounded } from "@shoal/mcp-transport/exact-json";
 import { META, STATELESS_VERSION } from "@shoal/mcp-transport/stateless";
 import { type Fields, metaOf, notification, type Outcome, type RpcMessage } from "../protocol/json-rpc.ts";
-import { explainTransportError, httpStatusOf, isFault, upstreamFault } from "./faults.ts";
+import { explainTransportError, httpStatusOf, isFault, upstreamFault, wantsLogin } from "./faults.ts";
 import { FloodGate } from "./flood-gate.ts";
 import { PendingRequests } from "./pending.ts";
 import { CLIENT_INFO, type RequestOptions, StatelessServer } from "./stateless-server.ts";
@@ -61,6 +61,8 @@ export class Connection {
   #fault?: ShoalError;
   #closed?: Promise<void>;
   #stateless?: StatelessServer;
+  /** Why `server/discover` was turned away, if a login would mend it. That says more than a refused `initialize`. */
+  #loginError?: unknown;
   #initialized = false;
   #pinging = false;
   #abandonStart?: (fault: ShoalError) => void;
@@ -118,7 +120,8 @@ export class Connection {
 
   /**
    * Unless told otherwise it begins with `initialize`, which every older server survives. It turns to the stateless
-   * revision if that is refused, or opens no HTTP session, without which a server cannot ask its client anything.
+   * revision if that is refused, is answered with that revision, or opens no HTTP session, without which a server
+   * cannot ask its client anything.
    */
   private async start(): Promise<ServerDescription> {
     const { config, discoversFirst } = this.options;
@@ -134,11 +137,14 @@ export class Connection {
       if (kind !== "http" || ![400, 404, 405].includes(httpStatusOf(error) ?? 0)) throw error;
       const server = await this.discover();
       if (server) return server;
-      if (config.type) throw error;
+      if (this.#loginError || config.type) throw this.#loginError ?? error;
       // The protocol's way to find an old SSE server: it refuses the POST.
       return this.begin(await this.initialize({ ...config, type: "sse" }).catch(() => Promise.reject(error)));
     }
-    const mayBeStateless = "error" in outcome || (kind === "http" && !this.#transport.sessionId);
+    const mayBeStateless =
+      "error" in outcome ||
+      (outcome.result as Fields | null)?.protocolVersion === STATELESS_VERSION ||
+      (kind === "http" && !this.#transport.sessionId);
     return (mayBeStateless && (await this.discover())) || this.begin(outcome);
   }
 
@@ -156,9 +162,10 @@ export class Connection {
   private async discover(): Promise<ServerDescription | undefined> {
     const stateless = new StatelessServer((...request) => this.send(...request), this.options.capabilities);
     this.#stateless = stateless;
-    const outcome = await stateless
-      .request("server/discover", {}, { timeoutMs: PROBE_MS })
-      .catch(() => undefined);
+    const outcome = await stateless.request("server/discover", {}, { timeoutMs: PROBE_MS }).catch((error) => {
+      if (wantsLogin(error)) this.#loginError = error;
+      return undefined;
+    });
     const parsed = specTypeSchemas.DiscoverResult["~standard"].validate(resultIn(outcome));
     if (parsed.issues || !parsed.value.supportedVersions.includes(STATELESS_VERSION)) {
       this.#stateless = undefined;
@@ -183,7 +190,10 @@ export class Connection {
   private async begin(initialized: Outcome): Promise<ServerDescription> {
     const parsed = specTypeSchemas.InitializeResult["~standard"].validate(resultIn(initialized));
     if (parsed.issues)
-      throw upstreamFault(this.options.name, "refused both to initialize and to be discovered");
+      throw (
+        this.#loginError ??
+        upstreamFault(this.options.name, "refused both to initialize and to be discovered")
+      );
     const { protocolVersion, capabilities, instructions } = parsed.value;
     if (!SUPPORTED_PROTOCOL_VERSIONS.includes(protocolVersion))
       throw upstreamFault(this.options.name, "speaks a version of MCP that Shoal does not");

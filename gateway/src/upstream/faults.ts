@@ -33,6 +33,14 @@ export function httpStatusOf(error: unknown): number | undefined {
   return status >= 100 ? status : undefined;
 }
 
+export function wantsLogin(error: unknown): boolean {
+  return (
+    httpStatusOf(error) === 401 ||
+    error instanceof UnauthorizedError ||
+    error instanceof InsufficientScopeError
+  );
+}
+
 export function explainTransportError(server: string, error: unknown, isChild: boolean): ShoalError {
   if (error instanceof ShoalError) return error;
   if (error instanceof BrokenReply)
