@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { restrictedTools } from "./client-settings.ts";
+import { readSettings, restrictedTools } from "./client-settings.ts";
 
 const claude = (permissions: object) => ({ ".claude/settings.json": { permissions } });
 const opencode = (settings: object) => ({ ".config/opencode/opencode.json": settings });
@@ -54,4 +54,14 @@ test.each([
     writeFileSync(join(home.path, path), typeof content === "string" ? content : JSON.stringify(content));
   }
   expect(restrictedTools(client, "files")).toEqual(expected);
+});
+
+test.each([
+  ["a.json", '{\n  "key": sk-secret\n}'],
+  ["a.toml", "a = 1\nkey = sk-secret"],
+])("bad syntax in %s is named by its line, and not quoted", (name, text) => {
+  const folder = scratchFolder();
+  onTestFinished(folder.remove);
+  writeFileSync(join(folder.path, name), text);
+  expect(() => readSettings(join(folder.path, name))).toThrow(/: its syntax is not valid in line 2\.$/);
 });

@@ -6,7 +6,7 @@ import { readText } from "@shoal/config/text";
 import { isObject } from "@shoal/contracts/json";
 import { failure } from "@shoal/contracts/problem";
 import { type ParseError, parse as parseJson } from "jsonc-parser/lib/esm/main.js";
-import { parse as parseToml } from "smol-toml";
+import { parse as parseToml, TomlError } from "smol-toml";
 import { claudeSettingsFile, clients } from "../connect/clients.ts";
 import type { ClientName } from "../connect/names.ts";
 
@@ -16,16 +16,20 @@ type Fields = Record<string, unknown>;
 export function readSettings(path: string): Fields {
   if (!existsSync(path)) return {};
   const text = readText(path);
-  const errors: ParseError[] = [];
-  try {
-    const settings = path.endsWith(".toml")
-      ? parseToml(text)
-      : parseJson(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (errors.length === 0) return fields(settings);
-  } catch {
-    // The parser's message would quote the line, which may hold a key.
+  // The parser's own message would quote the line, which may hold a key.
+  const badSyntax = (line: number): Error =>
+    failure("invalid", "invalid_config", `Cannot use ${path}: its syntax is not valid in line ${line}.`);
+  if (path.endsWith(".toml")) {
+    try {
+      return parseToml(text);
+    } catch (error) {
+      throw error instanceof TomlError ? badSyntax(error.line) : error;
+    }
   }
-  throw failure("invalid", "invalid_config", `Cannot use ${path}: its syntax is not valid.`);
+  const errors: ParseError[] = [];
+  const settings = parseJson(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0]) throw badSyntax(text.slice(0, errors[0].offset).split("\n").length);
+  return fields(settings);
 }
 
 /**
