@@ -1,7 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 
-const START_PATIENCE_MS = 120_000;
+const START_TIMEOUT_MS = 120_000;
 const OUTPUT_KEPT_CHARS = 200_000;
 
 const alive = new Set<ChildProcess>();
@@ -42,7 +42,7 @@ export class Child {
     await new Promise<void>((resolve, reject) => {
       const fail = (what: string) => () =>
         reject(new Error(`${command} ${args.join(" ")} ${what}:\n${this.output}`));
-      setTimeout(fail("did not start in time"), START_PATIENCE_MS).unref();
+      setTimeout(fail("did not start in time"), START_TIMEOUT_MS).unref();
       child.on("error", reject).on("close", fail("exited"));
       for (const stream of [child.stdout, child.stderr]) {
         stream.setEncoding("utf8").on("data", (text: string) => {

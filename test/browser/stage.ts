@@ -12,8 +12,8 @@ import { launchChromium } from "./chromium.ts";
 import { seededViews, signInLink } from "./views.ts";
 
 const CLOCK = fileURLToPath(new URL("../support/clock.cjs", import.meta.url));
-const PATIENCE_MS = 30_000;
-const POLLING = { timeout: PATIENCE_MS, interval: 20 };
+const TIMEOUT_MS = 30_000;
+const POLLING = { timeout: TIMEOUT_MS, interval: 20 };
 
 /** What all browser tests share. `sample` is an admin of a space with the demo's data, which no test changes. */
 export const stage = {} as {
@@ -58,7 +58,7 @@ export function setUpStage() {
 /** A browser of its own, in which an uncaught error or a breach of the content security policy fails the test. */
 export async function newPage(options?: BrowserContextOptions) {
   const context = await stage.browser.newContext(options);
-  context.setDefaultTimeout(PATIENCE_MS);
+  context.setDefaultTimeout(TIMEOUT_MS);
   const faults: string[] = [];
   context.on("weberror", (error) => faults.push(String(error.error())));
   context.on(

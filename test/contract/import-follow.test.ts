@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
 import { follow, followedFor, unfollow } from "../../cli/src/import/watch/followed.ts";
-import { Follower } from "../../cli/src/import/watch/follower.ts";
+import { FileTracker } from "../../cli/src/import/watch/follower.ts";
 import { jobs } from "../../cli/src/import/watch/jobs.ts";
 import { writeFiles } from "../support/histories.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -20,7 +20,7 @@ function following(files: Record<string, string>, options = {}, paths = ["."]) {
     return link.isDown ? Promise.reject(new Error("down")) : user.api(name, input);
   };
   const outlet = { run: (name, job) => jobs[name](call, structuredClone(job)), warn() {}, announce() {} };
-  const follower = new Follower(
+  const follower = new FileTracker(
     paths.map((path) => [join(root, path)]),
     { data: scratch.path, watch: true, ...options },
     outlet,

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { toServer } from "../../cli/src/import/destination.ts";
 import { Importer } from "../../cli/src/import/importer.ts";
 import { sendSource } from "../../cli/src/import/records/send.ts";
-import { Repositories } from "../../cli/src/import/repositories.ts";
+import { KnownRepositories } from "../../cli/src/import/repositories.ts";
 import { rulesOf } from "../../cli/src/import/rules.ts";
 import { writeFiles } from "../support/histories.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -30,7 +30,7 @@ function vaultOf(name: string, files: Record<string, string>) {
       const report = new Report();
       const settings = {
         rules: rulesOf({ include: [], exclude: [] }),
-        repositories: new Repositories(),
+        repositories: new KnownRepositories(),
         report,
       };
       await new Importer({ ...settings, destination: toServer(user.api, report, {}) }).run([list(root)]);

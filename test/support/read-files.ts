@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { list } from "@shoal/importers/files/walk";
 import { Report } from "@shoal/importers/report";
 import { Importer, type ImportSettings } from "../../cli/src/import/importer.ts";
-import { Repositories } from "../../cli/src/import/repositories.ts";
+import { KnownRepositories } from "../../cli/src/import/repositories.ts";
 import { rulesOf } from "../../cli/src/import/rules.ts";
 import { type Files, writeFiles } from "./histories.ts";
 import { scratchFolder } from "./scratch.ts";
@@ -25,7 +25,7 @@ export async function readFiles(files: Files | ((folder: string) => Files), opti
     writeFiles(folder, written);
     const importer = new Importer({
       rules: rulesOf({ include: [], exclude: [] }),
-      repositories: new Repositories(),
+      repositories: new KnownRepositories(),
       report,
       destination,
       ...options,

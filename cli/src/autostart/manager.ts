@@ -1,6 +1,6 @@
 export type JobName = "server" | "watcher";
 
-export interface Job {
+export interface AutostartJob {
   name: JobName;
   description: string;
   command: readonly string[];
@@ -10,9 +10,9 @@ export interface Job {
 /** A system's way to run a user's programs from login on. A job that is stopped stays so. */
 export interface Manager {
   fileOf(job: JobName): string;
-  render(job: Job): string;
+  render(job: AutostartJob): string;
   /** The commands that enable and start a job whose file is in place. */
-  start(job: Job): string[][];
+  start(job: AutostartJob): string[][];
   stop(job: JobName): string[][];
   restart(job: JobName): string[][];
 }

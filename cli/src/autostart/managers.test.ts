@@ -1,12 +1,17 @@
 import { parseEnv } from "node:util";
 import { expect, test } from "vitest";
 import { launchd } from "./launchd.ts";
-import type { Job } from "./manager.ts";
+import type { AutostartJob } from "./manager.ts";
 import { systemd } from "./systemd.ts";
 import { taskScheduler } from "./task-scheduler.ts";
 
 const path = '/a b/100%/$HOME/"<&>"\nUser=root';
-const job: Job = { name: "server", description: "Shoal", command: ["/bin/node", path], env: { DATA: path } };
+const job: AutostartJob = {
+  name: "server",
+  description: "Shoal",
+  command: ["/bin/node", path],
+  env: { DATA: path },
+};
 
 test("a path stays one word in a systemd unit", () => {
   expect(systemd.render(job).split("\n")).toEqual(

@@ -10,7 +10,7 @@ import { DataFolder } from "../local/data-folder.ts";
 import { shoalCommand } from "../local/self.ts";
 import { print } from "../terminal/output.ts";
 import { launchd } from "./launchd.ts";
-import type { Job, JobName, Manager } from "./manager.ts";
+import type { AutostartJob, JobName, Manager } from "./manager.ts";
 import { systemd } from "./systemd.ts";
 import { taskScheduler } from "./task-scheduler.ts";
 
@@ -66,7 +66,7 @@ function systemManager(): Manager {
 }
 
 /** Whoever is logged in to another machine's server needs only the watcher. */
-function jobsFor({ data, dataTyped, config }: AutostartOptions): Job[] {
+function jobsFor({ data, dataTyped, config }: AutostartOptions): AutostartJob[] {
   const remote = existsSync(loginFile());
   if (remote && dataTyped)
     throw failure(
@@ -92,13 +92,13 @@ function jobsFor({ data, dataTyped, config }: AutostartOptions): Job[] {
     SHOAL_DATA: resolve(data),
     ...(config && { SHOAL_CONFIG: resolve(config) }),
   };
-  const server: Job = {
+  const server: AutostartJob = {
     name: "server",
     description: "Shoal",
     command: shoalCommand("serve"),
     env: { ...env, SHOAL_BACKGROUND: AUTOSTARTED },
   };
-  const watcher: Job = {
+  const watcher: AutostartJob = {
     name: "watcher",
     description: "Shoal: follow coding clients, notes and tables",
     command: shoalCommand("import", "--local", "--watch"),

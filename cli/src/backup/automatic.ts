@@ -29,7 +29,7 @@ export class AutomaticBackups {
     private readonly folder: BackupFolder,
     private readonly services: readonly Service[],
   ) {
-    folder.removeDrafts();
+    folder.removeTemporaryFiles();
     this.#pending = folder.pending();
   }
 

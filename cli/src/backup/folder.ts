@@ -6,7 +6,7 @@ import { readState } from "../local/files.ts";
 
 const OURS = /^shoal-\d{8}T\d{9}Z\.jsonl\.gz$/;
 /** What a crash left half written. */
-const DRAFT = /^(shoal-\w+\.jsonl\.gz|pending\.json)\.(\d+|\d+\.draft|draft)$/;
+const TEMPORARY = /^(shoal-\w+\.jsonl\.gz|pending\.json)\.(\d+|\d+\.draft|draft)$/;
 const PENDING = "pending.json";
 
 export interface BackupFile {
@@ -42,7 +42,7 @@ export class BackupFolder {
   /** The names of files that Shoal does not keep up to date: other backups, and its own that are damaged. */
   strangers(): string[] {
     return this.names().filter(
-      (name) => !OURS.test(name) && !DRAFT.test(name) && name !== PENDING && !name.startsWith("."),
+      (name) => !OURS.test(name) && !TEMPORARY.test(name) && name !== PENDING && !name.startsWith("."),
     );
   }
 
@@ -51,8 +51,8 @@ export class BackupFolder {
     renameSync(path, `${path}.damaged`);
   }
 
-  removeDrafts(): void {
-    for (const name of this.names()) if (DRAFT.test(name)) rmSync(join(this.path, name));
+  removeTemporaryFiles(): void {
+    for (const name of this.names()) if (TEMPORARY.test(name)) rmSync(join(this.path, name));
   }
 
   /** They are kept here, and not in the database, since a restore is for when that is gone. */

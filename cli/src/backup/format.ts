@@ -29,6 +29,6 @@ export const trailPage = z.object({ tallies: z.array(tally) });
 /** The hash covers every line before this one. */
 export const trailer = z.object({ sha256: z.string() });
 
-export type Header = z.output<typeof header>;
+export type BackupHeader = z.output<typeof header>;
 export type TrailPage = z.output<typeof trailPage>;
 export type Heading = z.output<typeof heading>;

@@ -6,10 +6,10 @@ import { type Amendment, failure, type ServiceName, ShoalError } from "@shoal/co
 import split from "split2";
 import { amended } from "./amend.ts";
 import {
+  type BackupHeader,
   EVENT_START,
   event,
   FORMAT_VERSION,
-  type Header,
   type Heading,
   header,
   heading,
@@ -25,7 +25,7 @@ const PAGE_EVENTS = 4000;
 /** Each chunk is a trip to another thread. */
 const CHUNK_BYTES = 512 * 1024;
 
-export interface Summary extends Header {
+export interface Summary extends BackupHeader {
   events: number;
   /** The newest version of each event type in the file. */
   types: Map<ServiceName, Map<string, number>>;
@@ -66,7 +66,7 @@ async function summarise(lines: AsyncIterable<string>): Promise<Summary> {
   return summary;
 }
 
-function checkedHeader(value: object): Header {
+function checkedHeader(value: object): BackupHeader {
   const { version } = header.pick({ format: true, version: true }).parse(value);
   if (version <= FORMAT_VERSION) return header.parse(value);
   throw failure(

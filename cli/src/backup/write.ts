@@ -5,7 +5,7 @@ import { createGzip } from "node:zlib";
 import { replaceFileByStream } from "@shoal/config/replace-file";
 import { type Amendment, type LogSource, type ServiceName, VERSION } from "@shoal/contracts";
 import { amended } from "./amend.ts";
-import { FORMAT, FORMAT_VERSION, type Header, type Heading } from "./format.ts";
+import { type BackupHeader, FORMAT, FORMAT_VERSION, type Heading } from "./format.ts";
 import { checkBackup, linesOf } from "./read.ts";
 
 /** Each chunk is a trip to another thread. */
@@ -25,7 +25,7 @@ export async function writeBackup(file: string, sources: Sources): Promise<numbe
       id: randomInt(2 ** 31),
       shoal: VERSION,
       createdAt,
-    } satisfies Header);
+    } satisfies BackupHeader);
     // The swarm goes first: what its log says that an agent did is then in the other logs too.
     const swarmFirst = sources.toSorted(([a], [b]) => Number(b === "swarm") - Number(a === "swarm"));
     for (const [service, source] of swarmFirst) {
@@ -65,21 +65,21 @@ export async function rewriteBackup(
     yield chunk;
   }
   const { atime, mtime } = statSync(file);
-  await writeChecked(file, content(), (draft) => utimesSync(draft, atime, mtime));
+  await writeChecked(file, content(), (temporary) => utimesSync(temporary, atime, mtime));
 }
 
 /** The file gets its name only once it has been read back as a restore would read it. */
 function writeChecked(
   file: string,
   content: AsyncIterable<string>,
-  finish?: (draft: string) => void,
+  finish?: (temporary: string) => void,
 ): Promise<void> {
   return replaceFileByStream(
     file,
     (sink) => pipeline(withTrailer(content), createGzip({ level: 3, chunkSize: CHUNK_CHARS }), sink),
-    async (draft) => {
-      await checkBackup(draft);
-      finish?.(draft);
+    async (temporary) => {
+      await checkBackup(temporary);
+      finish?.(temporary);
     },
   );
 }

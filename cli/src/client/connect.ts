@@ -9,14 +9,14 @@ import { clientOf, type Server } from "./http.ts";
 
 export { clientOf, type Server };
 
-export type Whereabouts = Pick<ClientOptions, "data" | "dataTyped">;
+export type ServerChoice = Pick<ClientOptions, "data" | "dataTyped">;
 
 /** The typed client for this user's server, which is started if it is local and not running. */
-export async function connect(options: Whereabouts): Promise<Client> {
+export async function connect(options: ServerChoice): Promise<Client> {
   return clientOf(await ensureServer(options));
 }
 
-export async function ensureServer(options: Whereabouts): Promise<Server> {
+export async function ensureServer(options: ServerChoice): Promise<Server> {
   const remote = remoteServer(options);
   if (remote && options.dataTyped) console.error("SHOAL_URL is set, so --data is not used.");
   if (remote) return remote;
@@ -27,7 +27,7 @@ export async function ensureServer(options: Whereabouts): Promise<Server> {
 /** Returns the server's URL. */
 export async function ensureLocalServer(
   folder: DataFolder,
-  { dataTyped }: Partial<Whereabouts> = {},
+  { dataTyped }: Partial<ServerChoice> = {},
 ): Promise<string> {
   const running = await folder.runningServer();
   if (running?.version === VERSION) return running.url;
@@ -37,7 +37,7 @@ export async function ensureLocalServer(
 }
 
 /** The remote server, else the data folder's if it runs. */
-export async function findServer(options: Whereabouts): Promise<Server | undefined> {
+export async function findServer(options: ServerChoice): Promise<Server | undefined> {
   const remote = remoteServer(options);
   if (remote) return remote;
   const folder = new DataFolder(options.data);
@@ -46,7 +46,7 @@ export async function findServer(options: Whereabouts): Promise<Server | undefin
 }
 
 /** The server that `SHOAL_URL` names, else the one of `shoal login`. */
-export function remoteServer({ dataTyped }: Whereabouts): Server | undefined {
+export function remoteServer({ dataTyped }: ServerChoice): Server | undefined {
   const { SHOAL_URL: url, SHOAL_TOKEN: token } = process.env;
   if (!url) return dataTyped ? undefined : readState(loginFile());
   const base = baseUrl(url, "SHOAL_URL");

@@ -13,7 +13,7 @@ import { send } from "./http.ts";
 
 type SignedIn = OutputOf<"access_invitation_accept">;
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 const RECONNECT = "Clients that are connected stay with their server until you run shoal connect again.";
 
 export async function login(address: string, options: { token?: string; json?: boolean }): Promise<void> {
@@ -39,11 +39,7 @@ async function check(url: string, option: string | undefined): Promise<SignedIn>
   if (!given)
     throw failure("invalid", "missing_token", "Give a token on stdin, in SHOAL_TOKEN or with --token.");
   const token = checkedToken(given);
-  const me = await clientOf({ url, token })(
-    "access_whoami",
-    {},
-    { signal: AbortSignal.timeout(PATIENCE_MS) },
-  );
+  const me = await clientOf({ url, token })("access_whoami", {}, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   return { ...me, token };
 }
 
@@ -52,7 +48,7 @@ async function accept(url: string, code: string): Promise<SignedIn> {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ code, name: hostname().slice(0, 60) || undefined }),
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   if (reply.status !== 200) throw new ShoalError(problemIn(reply));
   return JSON.parse(reply.text);

@@ -17,12 +17,12 @@ import { waitForLockFile } from "@shoal/config/file-lock";
 import { replaceFile } from "@shoal/config/replace-file";
 import { failure, ShoalError } from "@shoal/contracts/problem";
 import { stateFolder } from "../local/files.ts";
-import type { Entry, Format, Trace } from "./formats/format.ts";
+import type { ConfigEntry, ConfigFormat, Trace } from "./formats/format.ts";
 import { json } from "./formats/json.ts";
 import { toml } from "./formats/toml.ts";
 import { whole } from "./formats/whole.ts";
 
-export interface Addition extends Entry {
+export interface Addition extends ConfigEntry {
   file: string;
   /** What the file must hold besides, if it is new. */
   header?: object;
@@ -52,7 +52,7 @@ interface Content {
 
 const LOCK_TIMEOUT_MS = 30_000;
 
-export function formatOf({ file, path }: Addition): Format {
+export function formatOf({ file, path }: Addition): ConfigFormat {
   if (path.length === 0) return whole;
   return file.endsWith(".toml") ? toml : json;
 }
@@ -71,7 +71,7 @@ export async function withClientsLocked<Result>(edit: () => Result): Promise<Res
 }
 
 /** Edits to several files, held in memory until all of them have worked. */
-export class Changes {
+export class PendingEdits {
   readonly #files = new Map<string, Content>();
   readonly #emptied: string[] = [];
 
@@ -146,7 +146,10 @@ export class Changes {
       if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   }
 
-  private edit<Result>(addition: Addition, change: (content: Content, format: Format) => Result): Result {
+  private edit<Result>(
+    addition: Addition,
+    change: (content: Content, format: ConfigFormat) => Result,
+  ): Result {
     const { file } = addition;
     try {
       const content = this.#files.get(file) ?? read(file);

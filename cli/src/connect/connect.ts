@@ -10,7 +10,7 @@ import { GATEWAY_PORT } from "../local/data-folder.ts";
 import { stateFolder } from "../local/files.ts";
 import { print, printable } from "../terminal/output.ts";
 import { isInteractive, offer } from "../terminal/questions.ts";
-import { Changes, formatOf, withClientsLocked } from "./changes.ts";
+import { formatOf, PendingEdits, withClientsLocked } from "./changes.ts";
 import { clients } from "./clients.ts";
 import { type Choices, type Connection, connectionFile, connectionOf, currentEnv } from "./connection.ts";
 import { credentialFor, retire } from "./credentials.ts";
@@ -115,8 +115,8 @@ async function choose(client: ClientName, options: ConnectOptions): Promise<Choi
 function stage(
   choices: Choices,
   server: Server,
-): { changes: Changes; records: Pick<Connection, "applied"> & { others: Connection[] } } {
-  const changes = new Changes();
+): { changes: PendingEdits; records: Pick<Connection, "applied"> & { others: Connection[] } } {
+  const changes = new PendingEdits();
   const others: Connection[] = [];
   const vscode = choices.client === "copilot" && connectionOf("vscode");
   if (vscode) {

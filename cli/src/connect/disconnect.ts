@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { replaceFile } from "@shoal/config/replace-file";
 import { failure } from "@shoal/contracts/problem";
 import { print, printable } from "../terminal/output.ts";
-import { Changes, withClientsLocked } from "./changes.ts";
+import { PendingEdits, withClientsLocked } from "./changes.ts";
 import { clients } from "./clients.ts";
 import { removeRuleFile } from "./connect.ts";
 import { allConnections, type Connection, connectionFile, connectionOf, hookFolder } from "./connection.ts";
@@ -43,7 +43,7 @@ async function disconnect(client: ClientName, leaving: ClientName[]): Promise<vo
   const connection = await withClientsLocked(() => {
     const found = connectionOf(client);
     if (!found) return undefined;
-    const changes = new Changes();
+    const changes = new PendingEdits();
     changes.replace(found.applied, []);
     if (client === "copilot" && !leaving.includes("vscode")) handBackToVsCode(changes, found);
     changes.write();
@@ -62,7 +62,7 @@ async function disconnect(client: ClientName, leaving: ClientName[]): Promise<vo
 }
 
 /** VS Code reads Copilot CLI's files, and still needs Shoal in them. */
-function handBackToVsCode(changes: Changes, copilot: Connection): void {
+function handBackToVsCode(changes: PendingEdits, copilot: Connection): void {
   const vscode = connectionOf("vscode");
   const url = vscode?.url;
   if (!vscode || !url || copilot.applied.length === 0) return;

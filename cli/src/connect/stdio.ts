@@ -5,7 +5,7 @@ import { httpFetch } from "@shoal/http";
 import { exactFetch } from "@shoal/mcp-transport/exact-json";
 import { HttpTransport } from "@shoal/mcp-transport/http";
 import { CLIENT_HEADER } from "@shoal/mcp-transport/stateless";
-import { ensureServer, type Server, type Whereabouts } from "../client/connect.ts";
+import { ensureServer, type Server, type ServerChoice } from "../client/connect.ts";
 import { useConnection } from "./connection.ts";
 import { serverOf } from "./credentials.ts";
 import { causeOf, Relay } from "./stdio-relay.ts";
@@ -13,7 +13,7 @@ import { causeOf, Relay } from "./stdio-relay.ts";
 /** How long replies are waited for once the client has closed stdin. */
 const DRAIN_MS = 30_000;
 
-export interface StdioOptions extends Whereabouts {
+export interface StdioOptions extends ServerChoice {
   connection?: string;
   tools?: string;
 }

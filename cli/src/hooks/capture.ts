@@ -7,7 +7,7 @@ import { hookFolder, useConnection } from "../connect/connection.ts";
 import { serverOf } from "../connect/credentials.ts";
 import type { ClientName } from "../connect/names.ts";
 import { importTranscript } from "../import/transcript.ts";
-import { errorFile, queuedFiles, type Turn } from "./queue.ts";
+import { errorFile, type QueuedCapture, queuedFiles } from "./queue.ts";
 
 /** Copilot CLI writes the end of a turn only after its hook has returned. */
 const SETTLE_MS = 500;
@@ -58,7 +58,7 @@ function byContent(files: string[]): Map<string, string[]> {
 /** A session that ended before its first prompt has no transcript. */
 function sourceOf(
   client: ClientName,
-  { transcript, session }: Turn,
+  { transcript, session }: QueuedCapture,
 ): Parameters<typeof importTranscript>[1] | undefined {
   if (client === "opencode") return session ? { openCodeSession: session } : undefined;
   return transcript && existsSync(transcript) ? { path: transcript } : undefined;

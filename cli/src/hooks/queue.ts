@@ -8,10 +8,10 @@ import { hookFolder } from "../connect/connection.ts";
 import { shoalCommand } from "../local/self.ts";
 import type { Payload } from "./payload.ts";
 
-export type Turn = Pick<Payload, "transcript" | "session">;
+export type QueuedCapture = Pick<Payload, "transcript" | "session">;
 
 /** Leaves the work to a process of its own, which the client does not wait for and does not end. */
-export function enqueue(connectionFile: string, { transcript, session }: Turn): void {
+export function enqueue(connectionFile: string, { transcript, session }: QueuedCapture): void {
   const folder = queueFolder(connectionFile);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(join(folder, `${Date.now()}-${process.pid}`), JSON.stringify({ transcript, session }));

@@ -10,7 +10,7 @@ import type { NoteRow } from "@shoal/contracts/memory/note-operations";
 import type { NoteFile } from "@shoal/contracts/memory/notes";
 import { ShoalError } from "@shoal/contracts/problem";
 import { isoTime } from "@shoal/contracts/time";
-import type { Draft } from "@shoal/importers/conversations/format";
+import type { SourceConversation } from "@shoal/importers/conversations/format";
 import { foldersNamed } from "@shoal/importers/conversations/lost-folder";
 import type { InputFile } from "@shoal/importers/files/input-file";
 import type { Listing } from "@shoal/importers/files/walk";
@@ -21,7 +21,7 @@ import {
   workingFolderOf,
 } from "@shoal/importers/notes/agent-files";
 import { type IntakeSettings, refusalOf } from "./conversations/intake.ts";
-import { repoFieldsOf, whereaboutsOf } from "./conversations/item.ts";
+import { checkoutCluesOf, repoFieldsOf } from "./conversations/item.ts";
 
 const CLIENT_FOLDER = /[/\\]\.(cursor|claude)([/\\]rules([/\\].*)?)?$/;
 
@@ -38,15 +38,15 @@ export async function takeAgentFile(
   settings: IntakeSettings,
 ): Promise<void> {
   const { repositories, report, destination } = settings;
-  const draft: Draft = { source: found.source, timeline: [], ...(await placeOf(found)) };
-  const refusal = refusalOf(draft, file, settings);
+  const conversation: SourceConversation = { source: found.source, timeline: [], ...(await placeOf(found)) };
+  const refusal = refusalOf(conversation, file, settings);
   if (refusal) return report.leaveOut(refusal);
   const masker = new Masker();
   const texts = await noteTextsIn(file, (text) => masker.text(text));
   report.masked += masker.count;
   if (texts.length === 0) report.leaveOut("nothing but headings, or pointers to other files");
-  const [place] = whereaboutsOf(draft, file);
-  const { repo } = repoFieldsOf(draft, place && repositories.of(place));
+  const [place] = checkoutCluesOf(conversation, file);
+  const { repo } = repoFieldsOf(conversation, place && repositories.of(place));
   for (const [part, text] of texts.entries()) {
     const metadata = {
       upstream_thread_id: hash("sha256", `${file.path}\0${part}`, "base64url"),
@@ -65,7 +65,10 @@ export async function takeAgentFile(
 }
 
 /** A project whose folder cannot be told gets a name of its own, since a note without one would apply everywhere. */
-async function placeOf({ folder, project }: AgentFile): Promise<Pick<Draft, "folders" | "lostFolder">> {
+async function placeOf({
+  folder,
+  project,
+}: AgentFile): Promise<Pick<SourceConversation, "folders" | "lostFolder">> {
   const known = project ? await workingFolderOf(project) : folder;
   if (known || !project) return { folders: known ? [known] : [] };
   const named = await foldersNamed(basename(project));

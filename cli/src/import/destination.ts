@@ -42,7 +42,7 @@ export function toServer(
   };
 }
 
-export interface Tally {
+export interface SourceCounts {
   source: string;
   repo?: string;
   workspace?: string;
@@ -53,30 +53,30 @@ export interface Tally {
 }
 
 /** Counts by source and repo, and needs no server. */
-export function dryRun(report: Report): Destination & { tallies(): Tally[] } {
-  const tallies = new Map<string, Tally>();
-  function tallyOf(group: Pick<Tally, "source" | "repo" | "workspace">): Tally {
+export function dryRun(report: Report): Destination & { counts(): SourceCounts[] } {
+  const groups = new Map<string, SourceCounts>();
+  function countsOf(group: Pick<SourceCounts, "source" | "repo" | "workspace">): SourceCounts {
     const key = JSON.stringify(group);
-    const tally = tallies.get(key) ?? { ...group, conversations: 0, messages: 0, notes: 0, records: 0 };
-    tallies.set(key, tally);
-    return tally;
+    const counts = groups.get(key) ?? { ...group, conversations: 0, messages: 0, notes: 0, records: 0 };
+    groups.set(key, counts);
+    return counts;
   }
   return {
     async conversation(item) {
-      const tally = tallyOf({
+      const counts = countsOf({
         source: item.source ?? "",
         repo: stringOf(item.repo ?? objectOf(item.metadata).repo),
       });
-      tally[objectOf(item).kind === "note" ? "notes" : "conversations"]++;
-      tally.messages += messagesOf(item).length;
+      counts[objectOf(item).kind === "note" ? "notes" : "conversations"]++;
+      counts.messages += messagesOf(item).length;
     },
     async records({ kind, workspace, records }, origin) {
       for await (const record of records) {
         if ("skipped" in record) report.skip(origin, record.skipped);
-        else if ((record.kind ?? "content") === "content") tallyOf({ source: kind, workspace }).records++;
+        else if ((record.kind ?? "content") === "content") countsOf({ source: kind, workspace }).records++;
       }
     },
     async flush() {},
-    tallies: () => [...tallies].sort(([a], [b]) => a.localeCompare(b)).map(([, tally]) => tally),
+    counts: () => [...groups].sort(([a], [b]) => a.localeCompare(b)).map(([, counts]) => counts),
   };
 }

@@ -9,22 +9,22 @@ import { ShoalError } from "@shoal/contracts/problem";
 import { VERSION } from "@shoal/contracts/version";
 import type { InputFile } from "@shoal/importers/files/input-file";
 import type { Report } from "@shoal/importers/report";
-import type { Repositories, Whereabouts } from "./repositories.ts";
+import type { CheckoutClues, KnownRepositories } from "./repositories.ts";
 import { readStateFile, stateFile, writeStateFile } from "./state.ts";
 
 /** What came of reading a file of conversations. */
-export class Receipt {
+export class FileResult {
   /** Of the conversations that the server took. */
   readonly ids: string[] = [];
   readonly skipped: { origin: string; reason: string }[] = [];
   readonly leftOut: string[] = [];
-  readonly places: Whereabouts[] = [];
+  readonly places: CheckoutClues[] = [];
   sent = 0;
   /** False if the file may read differently next time, though it does not change. */
   isFinal = true;
 }
 
-interface Entry extends Pick<Receipt, "ids" | "skipped" | "leftOut" | "places"> {
+interface LedgerEntry extends Pick<FileResult, "ids" | "skipped" | "leftOut" | "places"> {
   /** The file on disk: itself, or the zip or database that it lies in. */
   root: string;
   /** Digests of all that it was read with, and of the server's versions of `ids`. */
@@ -33,14 +33,14 @@ interface Entry extends Pick<Receipt, "ids" | "skipped" | "leftOut" | "places"> 
 }
 
 export class Ledger {
-  private readonly entries: Map<string, Entry>;
+  private readonly entries: Map<string, LedgerEntry>;
   private readonly versions = new Map<string, string>();
-  private readonly receipts: { file: InputFile; root: string; receipt: Receipt }[] = [];
+  private readonly receipts: { file: InputFile; root: string; fileResult: FileResult }[] = [];
   private readonly reader: string;
 
   constructor(
     private readonly call: Client,
-    private readonly repositories: Repositories,
+    private readonly repositories: KnownRepositories,
     rules: object,
   ) {
     this.entries = savedEntries();
@@ -67,27 +67,27 @@ export class Ledger {
 
   /** Reports what reading a file that it covers would have. */
   replay({ path }: InputFile, report: Report): void {
-    const entry = this.entries.get(path) ?? new Receipt();
+    const entry = this.entries.get(path) ?? new FileResult();
     report.unchanged += entry.ids.length;
     for (const { origin, reason } of entry.skipped) report.skip(origin, reason);
     for (const reason of entry.leftOut) report.leaveOut(reason);
   }
 
-  add(file: InputFile, root: string, receipt: Receipt): void {
-    this.receipts.push({ file, root, receipt });
+  add(file: InputFile, root: string, fileResult: FileResult): void {
+    this.receipts.push({ file, root, fileResult });
   }
 
   /** Call it once the server has answered for all that was sent. */
   async save(): Promise<void> {
     const complete = this.receipts.filter(
-      ({ receipt }) => receipt.isFinal && receipt.ids.length === receipt.sent,
+      ({ fileResult }) => fileResult.isFinal && fileResult.ids.length === fileResult.sent,
     );
     if (complete.length === 0) return;
-    await this.fetchVersions(complete.flatMap(({ receipt }) => receipt.ids));
+    await this.fetchVersions(complete.flatMap(({ fileResult }) => fileResult.ids));
     // Another import may have saved meanwhile.
     const entries = new Map([...savedEntries()].filter(([, { root }]) => existsSync(root)));
-    for (const { file, root, receipt } of complete) {
-      const { ids, skipped, leftOut, places } = receipt;
+    for (const { file, root, fileResult } of complete) {
+      const { ids, skipped, leftOut, places } = fileResult;
       if (!ids.every((id) => this.versions.has(id))) continue;
       entries.set(file.path, {
         root,
@@ -102,12 +102,12 @@ export class Ledger {
     await writeStateFile(stateFile("ledger"), Object.fromEntries(entries));
   }
 
-  private readDigest({ version }: InputFile, places: Whereabouts[]): string {
-    return digestOf([this.reader, version, places.map((each) => this.repositories.of(each))]);
+  private readDigest({ version }: InputFile, places: CheckoutClues[]): string {
+    return digestOfValues([this.reader, version, places.map((each) => this.repositories.of(each))]);
   }
 
   private storedDigest(ids: string[]): string {
-    return digestOf(ids.map((id) => this.versions.get(id)));
+    return digestOfValues(ids.map((id) => this.versions.get(id)));
   }
 
   private async fetchVersions(ids: string[]): Promise<void> {
@@ -123,10 +123,10 @@ export class Ledger {
   }
 }
 
-function savedEntries(): Map<string, Entry> {
+function savedEntries(): Map<string, LedgerEntry> {
   return new Map(Object.entries(readStateFile(stateFile("ledger"))));
 }
 
-function digestOf(values: unknown[]): string {
+function digestOfValues(values: unknown[]): string {
   return hash("sha256", JSON.stringify(values), "base64url").slice(0, 22);
 }

@@ -6,7 +6,7 @@ import type { Destination } from "./destination.ts";
 import type { ImportSettings } from "./importer.ts";
 import { Ledger } from "./ledger.ts";
 import type { ImportOptions } from "./options.ts";
-import { Repositories } from "./repositories.ts";
+import { KnownRepositories } from "./repositories.ts";
 import { importConfigOf } from "./saved-rules.ts";
 import { stateFile } from "./state.ts";
 
@@ -26,7 +26,7 @@ export async function importListings(
 ): Promise<void> {
   const { config, notice } = await importConfigOf(options.config);
   if (notice) report.warn(notice);
-  const repositories = new Repositories(stateFile("repositories"));
+  const repositories = new KnownRepositories(stateFile("repositories"));
   // With --type, even a file of conversations is read as a table.
   const ledger = options.type || options.counter ? undefined : new Ledger(call, repositories, config);
   const files = listings.flatMap((listing) => listing.files);

@@ -5,7 +5,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { claudeCodeLine, jsonl, writeFiles } from "../../../test/support/histories.ts";
 import { readFiles } from "../../../test/support/read-files.ts";
 import { isolatedEnv, scratchFolder } from "../../../test/support/scratch.ts";
-import { Repositories } from "./repositories.ts";
+import { KnownRepositories } from "./repositories.ts";
 import { rulesOf } from "./rules.ts";
 import { importConfigOf, rulesNotices } from "./saved-rules.ts";
 
@@ -38,7 +38,7 @@ async function imported(
   folder: string,
   { exclude = [] as string[], gitBranch = undefined as string | undefined } = {},
 ) {
-  const repositories = new Repositories(at("repositories.json"));
+  const repositories = new KnownRepositories(at("repositories.json"));
   const files = { "s.jsonl": jsonl(claudeCodeLine("s", 0, "Hello", { cwd: at(folder), gitBranch })) };
   const { items } = await readFiles(files, { repositories, rules: rulesOf({ include: [], exclude }) });
   await repositories.save();

@@ -27,14 +27,14 @@ export interface Repository {
   suspects?: string[];
 }
 
-export interface Whereabouts {
+export interface CheckoutClues {
   folder: string;
   branches: string[];
   /** When the conversation began. */
   time: number;
 }
 
-export class Repositories {
+export class KnownRepositories {
   /** By folder, the oldest first. */
   private readonly known: Record<string, Repository[] | undefined>;
   private readonly onDisk = new Map<string, Repository | undefined>();
@@ -47,7 +47,7 @@ export class Repositories {
     this.known = Object.assign(Object.create(null), file && readStateFile(file));
   }
 
-  of({ folder, branches, time }: Whereabouts): Repository {
+  of({ folder, branches, time }: CheckoutClues): Repository {
     const current = this.at(folder);
     const occupants = this.known[folder] ?? [];
     const remembered = occupants.findLast(({ since = 0 }) => since <= time) ?? occupants[0];

@@ -8,7 +8,7 @@ import { connect } from "../client/connect.ts";
 import type { ClientOptions } from "../commands/declare.ts";
 import { columns } from "../terminal/columns.ts";
 import { print, printable } from "../terminal/output.ts";
-import type { Destination, Tally } from "./destination.ts";
+import type { Destination, SourceCounts } from "./destination.ts";
 import { importListings } from "./listings.ts";
 import { listNamed } from "./mount-points.ts";
 import { checkOptions, type ImportOptions } from "./options.ts";
@@ -30,7 +30,7 @@ export async function runImport(paths: string[], options: ImportOptions): Promis
   const counter = options.dryRun ? (await import("./destination.ts")).dryRun(report) : undefined;
   await importOnce(listings, counter, report, options);
 
-  const found = counter?.tallies();
+  const found = counter?.counts();
   if (found)
     print({ found, skipped: report.skipped, warnings: report.warnings }, options, () => describe(found));
   else print(report, options, String);
@@ -86,7 +86,7 @@ function nothingIn(listings: Listing[], report: Report, named: number): Error {
   return failure("invalid", "nothing_imported", `Nothing to import: ${why}.`);
 }
 
-function describe(found: Tally[]): string {
+function describe(found: SourceCounts[]): string {
   if (found.length === 0) return "";
   const rows = found.map(({ source, repo, workspace, conversations, messages, notes, records }) => [
     source,

@@ -10,7 +10,7 @@ import isOlder from "semver/functions/lt.js";
 import { type DataFolder, GATEWAY_PORT } from "./data-folder.ts";
 import { isLocked } from "./lock.ts";
 import { shoalCommand } from "./self.ts";
-import type { Holder, ServerRecord } from "./server-record.ts";
+import type { LockHolder, ServerRecord } from "./server-record.ts";
 
 const TIMEOUT_MS = 120_000;
 const POLL_MS = 50;
@@ -115,7 +115,7 @@ async function staysLocked(folder: DataFolder): Promise<boolean> {
 }
 
 /** Asks the server to stop, and kills it if it does not. Neither loses an acknowledged write. */
-async function stop(folder: DataFolder, holder: Holder | undefined): Promise<void> {
+async function stop(folder: DataFolder, holder: LockHolder | undefined): Promise<void> {
   if (!holder || (holder.host ?? hostname()) !== hostname()) {
     const message = `A server${holder ? ` on ${holder.host}` : ""} is using ${folder.path}. Stop it where it was started.`;
     throw failure("conflict", "folder_in_use", message);

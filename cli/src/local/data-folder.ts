@@ -14,7 +14,7 @@ import { replaceFile } from "@shoal/config/replace-file";
 import { failure } from "@shoal/contracts/problem";
 import { readState } from "./files.ts";
 import { checkedSecret } from "./secrets.ts";
-import { type Holder, runningServerOf, type ServerRecord } from "./server-record.ts";
+import { type LockHolder, runningServerOf, type ServerRecord } from "./server-record.ts";
 
 /** As a stored token starts, so that memory masks these too. Importing it would slow every command's start. */
 const SECRET_PREFIX = "shoal_";
@@ -91,7 +91,7 @@ export class DataFolder {
     this.withdrawStopRequest(process.pid);
     replaceFile(
       this.file("server.json"),
-      JSON.stringify({ pid: process.pid, host: hostname() } satisfies Holder),
+      JSON.stringify({ pid: process.pid, host: hostname() } satisfies LockHolder),
     );
   }
 
@@ -115,7 +115,7 @@ export class DataFolder {
     rmSync(this.file(`stop-${pid}`), { force: true });
   }
 
-  holder(): Holder | undefined {
+  holder(): LockHolder | undefined {
     return readState(this.file("server.json"));
   }
 

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { send } from "../client/http.ts";
 
 /** The process that holds the folder's lock, or held it last. A pid means nothing on another host. */
-export interface Holder {
+export interface LockHolder {
   pid: number;
   host?: string;
 }
 
-export interface ServerRecord extends Holder {
+export interface ServerRecord extends LockHolder {
   url: string;
   version: string;
   instance: string;

@@ -21,7 +21,7 @@ export interface Running {
   stop(): Promise<void>;
 }
 
-export interface Secrets {
+export interface ServerSecrets {
   ownerToken: string;
   secret: string;
 }
@@ -30,7 +30,7 @@ export interface Secrets {
 export async function assemble(
   options: ServerOptions & { databaseUrl?: string },
   folder: DataFolder,
-  { ownerToken, secret }: Secrets,
+  { ownerToken, secret }: ServerSecrets,
   opening: Promise<Database>,
   logger: Logger,
 ): Promise<Running> {

@@ -4,7 +4,7 @@ import { CLIENTS, type ClientName } from "../connect/names.ts";
 import { captureError } from "../hooks/queue.ts";
 import { columns } from "../terminal/columns.ts";
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** A time is `null` for never, and absent if this token may not know it or the service is down. */
 export interface ClientStatus {
@@ -22,7 +22,7 @@ export interface ClientStatus {
 export async function clientStatuses(call: Client): Promise<ClientStatus[]> {
   const connections = allConnections();
   if (connections.length === 0) return [];
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   const listing = call("access_token_list", {}, { signal }).catch(() => undefined);
 
   async function lastCall({ made }: Connection): Promise<Partial<ClientStatus>> {

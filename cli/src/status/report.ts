@@ -11,7 +11,7 @@ import { print } from "../terminal/output.ts";
 import { upstreamSection, upstreamsIfAllowed } from "../upstream/status.ts";
 import { clientStatuses, describeClients } from "./clients.ts";
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
 export async function showStatus(options: ClientOptions): Promise<void> {
   const server = await findServer(options);
@@ -24,7 +24,7 @@ export async function showStatus(options: ClientOptions): Promise<void> {
   const embeddings = await clientOf(server)(
     "memory_embeddings_status",
     {},
-    { signal: AbortSignal.timeout(PATIENCE_MS) },
+    { signal: AbortSignal.timeout(TIMEOUT_MS) },
   ).catch(() => undefined);
   const notices = await rulesNotices();
   print(
@@ -67,7 +67,7 @@ function storageSection({ problems = [], pending_scrubs = 0, old_copies = [] }: 
 async function readinessOf({ url, token }: Server): Promise<Readiness> {
   const { text } = await send(`${url}/readyz`, {
     headers: { authorization: `Bearer ${token}` },
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   if (text.startsWith("{") && text.includes('"services":{')) return JSON.parse(text);
   throw failure("unavailable", "not_shoal", `What answers at ${url} is not Shoal.`);
@@ -75,7 +75,7 @@ async function readinessOf({ url, token }: Server): Promise<Readiness> {
 
 /** A service that is down is part of the status. A token that is refused makes the rest of it unknown. */
 async function checkToken(server: Server): Promise<void> {
-  await clientOf(server)("access_whoami", {}, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error) => {
+  await clientOf(server)("access_whoami", {}, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error) => {
     if (error instanceof ShoalError && error.problem.kind === "unauthenticated") throw error;
   });
 }

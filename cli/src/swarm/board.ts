@@ -24,7 +24,8 @@ interface TaskOptions extends ClientOptions {
   gate?: boolean;
 }
 
-type Change = `swarm_${"complete" | "release" | "cancel" | "reopen"}_task` | "swarm_approve" | "swarm_refuse";
+type TaskOperation =
+  `swarm_${"complete" | "release" | "cancel" | "reopen"}_task` | "swarm_approve" | "swarm_refuse";
 
 const PAGE_TASKS = 200;
 
@@ -145,7 +146,7 @@ export async function claim(
 }
 
 export async function change(
-  operation: Change,
+  operation: TaskOperation,
   task_id: string,
   words: string[],
   options: ClientOptions,

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { clip, failure } from "@shoal/contracts";
 
-const PATIENCE_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 
 /** Where the browser comes back to after an OAuth login. */
 export interface Callback {
@@ -22,7 +22,7 @@ export async function openCallback(port: number): Promise<Callback> {
     new Promise((resolve, reject) => {
       const giveUp = (): void =>
         reject(failure("timeout", "timeout", "Nobody logged in within ten minutes."));
-      setTimeout(giveUp, PATIENCE_MS).unref();
+      setTimeout(giveUp, TIMEOUT_MS).unref();
       server.on("request", (request, response) => {
         const query = URL.parse(request.url ?? "", url)?.searchParams;
         const headers = { "content-type": "text/plain; charset=utf-8", connection: "close" };

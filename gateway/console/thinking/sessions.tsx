@@ -1,4 +1,4 @@
-import type { Session } from "@shoal/contracts/models/thinking";
+import type { ThinkingSession } from "@shoal/contracts/models/thinking";
 import type { VNode } from "preact";
 import { call } from "../data/api.ts";
 import { href, placeIn, useParams } from "../data/params.ts";
@@ -46,7 +46,7 @@ export function Sessions(): VNode {
   );
 }
 
-export function SessionList({ sessions }: { sessions: Session[] }): VNode {
+export function SessionList({ sessions }: { sessions: ThinkingSession[] }): VNode {
   const none = (
     <Empty title="No chains of thought yet">
       Ask a client to work through a problem with the <code>think</code> tool.
@@ -67,7 +67,7 @@ export function SessionList({ sessions }: { sessions: Session[] }): VNode {
   );
 }
 
-export function AboutSession({ session }: { session: Session }): VNode {
+export function AboutSession({ session }: { session: ThinkingSession }): VNode {
   const { thoughtCount, branchCount, closed, tags } = session;
   return (
     <span class="meta">

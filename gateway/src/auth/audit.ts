@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Caller } from "@shoal/contracts";
-import type { Tally } from "@shoal/contracts/access/operations";
+import type { AuditTally } from "@shoal/contracts/access/operations";
 import { HOUR_MS } from "@shoal/contracts/time";
 
 const BATCH_TALLIES = 200;
@@ -12,12 +12,12 @@ const MAX_UNSENT = 50_000;
 /** Counts calls in memory, and hands the totals over now and then. No call waits for that. */
 export class AuditTrail {
   #hour = 0;
-  readonly #byToken = new Map<string, Map<string, Tally>>();
-  readonly #unsent = new Set<Tally>();
+  readonly #byToken = new Map<string, Map<string, AuditTally>>();
+  readonly #unsent = new Set<AuditTally>();
 
-  constructor(private readonly store: (tallies: Tally[]) => Promise<unknown>) {}
+  constructor(private readonly store: (tallies: AuditTally[]) => Promise<unknown>) {}
 
-  count(caller: Caller, call: string, now: number): Tally {
+  count(caller: Caller, call: string, now: number): AuditTally {
     const tally = this.tallyOf(caller, call, now);
     tally.calls++;
     tally.lastAt = now;
@@ -25,7 +25,7 @@ export class AuditTrail {
     return tally;
   }
 
-  fail(tally: Tally): void {
+  fail(tally: AuditTally): void {
     tally.failed++;
     this.changed(tally);
   }
@@ -43,17 +43,21 @@ export class AuditTrail {
     }
   }
 
-  private changed(tally: Tally): void {
+  private changed(tally: AuditTally): void {
     if (this.#unsent.size < MAX_UNSENT) this.#unsent.add(tally);
   }
 
-  private tallyOf({ space, tokenId, name: tokenName, person }: Caller, name: string, now: number): Tally {
+  private tallyOf(
+    { space, tokenId, name: tokenName, person }: Caller,
+    name: string,
+    now: number,
+  ): AuditTally {
     const hour = now - (now % HOUR_MS);
     if (hour !== this.#hour) this.#byToken.clear();
     this.#hour = hour;
 
     const key = `${space} ${tokenId}`;
-    const tallies = this.#byToken.get(key) ?? new Map<string, Tally>();
+    const tallies = this.#byToken.get(key) ?? new Map<string, AuditTally>();
     const call = tallies.size < MAX_NAMES || tallies.has(name) ? name : "(other)";
     const known = tallies.get(call);
     if (known) return known;

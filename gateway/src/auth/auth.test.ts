@@ -1,6 +1,6 @@
 import { embeddedBus } from "@shoal/bus";
 import { OWNER } from "@shoal/contracts";
-import type { Tally } from "@shoal/contracts/access/operations";
+import type { AuditTally } from "@shoal/contracts/access/operations";
 import { afterEach, expect, test, vi } from "vitest";
 import { AuditTrail } from "./audit.ts";
 import { RateLimit } from "./rate-limit.ts";
@@ -40,7 +40,7 @@ test("a token may burst for ten seconds' worth, and then keeps to its rate", () 
 });
 
 test("the audit trail outlasts an outage, and a flood of names does not swell it", async () => {
-  const stored = new Map<string, Tally>();
+  const stored = new Map<string, AuditTally>();
   let down = true;
   const trail = new AuditTrail(async (tallies) => {
     if (down) throw new Error("down");

@@ -7,22 +7,22 @@ import { LRUCache } from "lru-cache";
 import { type AccessClaims, accessTokenSigner } from "../oauth/tokens.ts";
 import { StoredTokens } from "./stored-tokens.ts";
 
-export interface Identity {
+export interface Authenticated {
   caller: Caller;
   /** The owner's token and the swarm's signed ones are `local`: they work without the access service. */
   kind: "local" | "stored" | "oauth";
 }
 
-export type Authenticate = (token: string) => Promise<Identity>;
+export type Authenticate = (token: string) => Promise<Authenticated>;
 
 export function authenticator(options: { ownerToken: string; secret: string; bus: Bus }): Authenticate {
   const signer = tokenSigner(options.secret);
   const accessSigner = accessTokenSigner(options.secret);
   const storedTokens = new StoredTokens(options.bus);
-  const verified = new LRUCache<string, Identity | AccessClaims>({ max: 10_000 });
+  const verified = new LRUCache<string, Authenticated | AccessClaims>({ max: 10_000 });
 
   /** What a token proves by itself. */
-  function verify(token: string): Identity | AccessClaims | undefined {
+  function verify(token: string): Authenticated | AccessClaims | undefined {
     const claims = signer.verify(token);
     const caller = sameSecret(token, options.ownerToken)
       ? OWNER
@@ -32,7 +32,7 @@ export function authenticator(options: { ownerToken: string; secret: string; bus
     return proof;
   }
 
-  async function ofStored(token: string): Promise<Identity | undefined> {
+  async function ofStored(token: string): Promise<Authenticated | undefined> {
     const caller = token.startsWith(TOKEN_PREFIX) ? await storedTokens.callerOf(token) : undefined;
     return caller && { caller, kind: "stored" };
   }
@@ -41,7 +41,7 @@ export function authenticator(options: { ownerToken: string; secret: string; bus
   async function ofGrant(
     token: string,
     { grantId, scopes, expiresAt }: AccessClaims,
-  ): Promise<Identity | undefined> {
+  ): Promise<Authenticated | undefined> {
     const grant = Date.now() < expiresAt ? await storedTokens.callerOf(token, grantKey(grantId)) : undefined;
     return grant && { caller: { ...grant, scopes }, kind: "oauth" };
   }

@@ -17,7 +17,7 @@ export async function complete(
   const isPrompt = ref.type === "ref/prompt";
   const target = isPrompt ? await findPrompt(context, ref.name) : findTemplate(context, ref.uri);
   if ("server" in target) {
-    if (!context.catalogue.directory.listingOf(target.server)?.completes) return completion([]);
+    if (!context.view.directory.listingOf(target.server)?.completes) return completion([]);
     return context.relay(target.server, { ref: { ...ref, [isPrompt ? "name" : "uri"]: target.original } });
   }
   const completer = new Map(Object.entries(target.complete ?? {})).get(argument.name);
@@ -26,11 +26,11 @@ export async function complete(
   return completion(values.filter((value) => value.toLowerCase().startsWith(typed)));
 }
 
-function findTemplate({ catalogue }: RequestContext, template: string): Resource | Mounted {
+function findTemplate({ view }: RequestContext, template: string): Resource | Mounted {
   const found =
-    ownResources(catalogue).find(({ uri }) => uri === template) ??
-    catalogue.mounted("resourceTemplates").find(({ listed }) => listed.uriTemplate === template) ??
-    catalogue.mounted("resources").find(({ listed }) => listed.uri === template);
+    ownResources(view).find(({ uri }) => uri === template) ??
+    view.mounted("resourceTemplates").find(({ listed }) => listed.uriTemplate === template) ??
+    view.mounted("resources").find(({ listed }) => listed.uri === template);
   if (!found)
     throw failure("invalid", "unknown_template", `Unknown resource template: ${clip(template, 200)}`);
   return found;

@@ -15,8 +15,8 @@ import { problemOf } from "@shoal/service/http/server";
 import type { z } from "zod";
 import { clientFor } from "../context.ts";
 import { throwIfStepUpHelps } from "../oauth/discovery.ts";
-import { type Fields, type Outcome, RPC_ERROR, RpcFailure, refusal } from "../protocol/json-rpc.ts";
-import type { Catalogue } from "./catalogue.ts";
+import { type Fields, RPC_ERROR, RpcFailure, type RpcOutcome, refusal } from "../protocol/json-rpc.ts";
+import type { ClientView } from "./client-view.ts";
 import { complete } from "./completion.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
@@ -42,7 +42,7 @@ const RPC_CODES: Partial<Record<ProblemKind, number>> = {
   forbidden: RPC_ERROR.invalidParams,
 };
 
-export type Handler = (hub: Hub, exchange: Exchange) => Promise<Outcome>;
+export type Handler = (hub: Hub, exchange: Exchange) => Promise<RpcOutcome>;
 
 /** Checks a request against the SDK's schema, and turns what its handler throws into a JSON-RPC error. */
 export function method<Schema extends (typeof ClientRequestSchema.options)[number]>(
@@ -69,12 +69,10 @@ export function method<Schema extends (typeof ClientRequestSchema.options)[numbe
 
 export const CORE_METHODS = new Map<string, Handler>([
   ["tools/call", answerToolCall],
-  method(ListToolsRequestSchema, ({ catalogue }, params) => pageOf("tools", listTools(catalogue), params)),
-  method(ListResourcesRequestSchema, ({ catalogue }, params) =>
-    pageOf("resources", listResources(catalogue), params),
-  ),
-  method(ListResourceTemplatesRequestSchema, ({ catalogue }, params) =>
-    pageOf("resourceTemplates", listTemplates(catalogue), params),
+  method(ListToolsRequestSchema, ({ view }, params) => pageOf("tools", listTools(view), params)),
+  method(ListResourcesRequestSchema, ({ view }, params) => pageOf("resources", listResources(view), params)),
+  method(ListResourceTemplatesRequestSchema, ({ view }, params) =>
+    pageOf("resourceTemplates", listTemplates(view), params),
   ),
   method(ListPromptsRequestSchema, async (context, params) =>
     pageOf("prompts", await listPrompts(context), params),
@@ -86,7 +84,7 @@ export const CORE_METHODS = new Map<string, Handler>([
 
 export const METHOD_NOT_FOUND = refusal(RPC_ERROR.methodNotFound, "Method not found");
 
-function listTools(catalogue: Catalogue): Fields[] {
-  const tools = catalogue.listedTools().map(({ listed }) => listed);
-  return catalogue.listing === "all" ? tools : [TOOLS_SEARCH, TOOLS_CALL, ...tools];
+function listTools(view: ClientView): Fields[] {
+  const tools = view.listedTools().map(({ listed }) => listed);
+  return view.listing === "all" ? tools : [TOOLS_SEARCH, TOOLS_CALL, ...tools];
 }

@@ -2,7 +2,7 @@ import { mayHoldLongNumber, parseExact } from "@shoal/mcp-transport/exact-json";
 import { errorHandler } from "@shoal/service/http/server";
 import type { FastifyPluginAsync, FastifyReply, FastifyRequest } from "fastify";
 import { RPC_ERROR, type RpcMessage, readMessage, rpcError, transportError } from "../protocol/json-rpc.ts";
-import type { Endpoint, Request, Route } from "./eras/era.ts";
+import type { Endpoint, McpRequest, Route } from "./eras/era.ts";
 import { SessionEra } from "./eras/sessions.ts";
 import { namedClientId, StatelessEra, speaksStateless } from "./eras/stateless.ts";
 import { Exchanges } from "./exchange.ts";
@@ -33,7 +33,7 @@ export function mcpEndpoint(hub: Hub, overdue: AbortSignal): FastifyPluginAsync 
     exchanges.abort(() => true, "Shoal is stopping. Try again shortly."),
   );
 
-  async function post(request: Request, reply: FastifyReply): Promise<unknown> {
+  async function post(request: McpRequest, reply: FastifyReply): Promise<unknown> {
     if (!accepts(request, "application/json") || !accepts(request, "text/event-stream"))
       return notAcceptable(reply, "application/json, text/event-stream");
     const { body, bodyText } = request;

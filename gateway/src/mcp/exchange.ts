@@ -4,14 +4,14 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import {
   metaOf,
   notification,
-  type Outcome,
   RPC_ERROR,
   type RpcMessage,
+  type RpcOutcome,
   type RpcRequest,
   rpcError,
 } from "../protocol/json-rpc.ts";
 import type { ClientSession } from "../protocol/sessions.ts";
-import type { Catalogue } from "./catalogue.ts";
+import type { ClientView } from "./client-view.ts";
 import { EventStream } from "./streams/event-stream.ts";
 
 const BEAT_MS = 2000;
@@ -29,7 +29,7 @@ export class Exchange {
     readonly request: FastifyRequest,
     readonly reply: FastifyReply,
     readonly session: ClientSession,
-    readonly catalogue: Catalogue,
+    readonly view: ClientView,
     readonly message: RpcRequest,
   ) {}
 
@@ -42,7 +42,7 @@ export class Exchange {
   }
 
   /** Returns what is left for Fastify to send. The status counts only while no stream has begun. */
-  finish(outcome: Outcome, status = 200): string | undefined {
+  finish(outcome: RpcOutcome, status = 200): string | undefined {
     const response: RpcMessage = { jsonrpc: "2.0", id: this.message.id, ...outcome };
     if ("error" in outcome || (isObject(outcome.result) && outcome.result.isError))
       this.request.noteFailure?.();
@@ -91,7 +91,7 @@ export class Exchanges extends Set<Exchange> {
   }
 
   /** Keeps an exchange among those in flight until its answer is known. */
-  async during(exchange: Exchange, answer: () => Promise<Outcome>): Promise<Outcome> {
+  async during(exchange: Exchange, answer: () => Promise<RpcOutcome>): Promise<RpcOutcome> {
     this.add(exchange);
     // No reply can be resumed, so nobody would read the result.
     exchange.reply.raw.on("close", () => this.has(exchange) && exchange.abort());

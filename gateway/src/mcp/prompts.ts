@@ -8,7 +8,7 @@ import type { RequestContext } from "./request-context.ts";
 export async function listPrompts(context: RequestContext): Promise<Fields[]> {
   const own = await ownPrompts(context);
   const taken = new Set(own.map(({ name }) => name));
-  const mounted = context.catalogue.mounted("prompts").map(({ listed }) => listed);
+  const mounted = context.view.mounted("prompts").map(({ listed }) => listed);
   return [
     ...own.map(({ name, description, arguments: args }) => ({ name, description, arguments: args })),
     ...mounted.filter(({ name }) => !taken.has(name)),
@@ -18,7 +18,7 @@ export async function listPrompts(context: RequestContext): Promise<Fields[]> {
 export async function findPrompt(context: RequestContext, name: string): Promise<Prompt | Mounted> {
   const found =
     (await ownPrompts(context)).find((prompt) => prompt.name === name) ??
-    context.catalogue.mounted("prompts").find(({ listed }) => listed.name === name);
+    context.view.mounted("prompts").find(({ listed }) => listed.name === name);
   if (!found) throw failure("invalid", "unknown_prompt", `Unknown prompt: ${clip(name, 80)}`);
   return found;
 }
@@ -37,8 +37,8 @@ export async function getPrompt(
 }
 
 /** A service that is down, or out of the token's reach, takes only its own prompts off the list. */
-async function ownPrompts({ catalogue, call }: RequestContext): Promise<Prompt[]> {
-  const lists = catalogue.surfaces.map(({ prompts = [] }) =>
+async function ownPrompts({ view, call }: RequestContext): Promise<Prompt[]> {
+  const lists = view.surfaces.map(({ prompts = [] }) =>
     typeof prompts === "function" ? prompts(call).catch(() => []) : prompts,
   );
   return (await Promise.all(lists)).flat();

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isObject } from "@shoal/contracts/json";
 import { Signer } from "@shoal/service/signing";
 import { jsonDigest } from "../digest.ts";
-import { type Fields, type Outcome, RPC_ERROR, refusal } from "../protocol/json-rpc.ts";
+import { type Fields, RPC_ERROR, type RpcOutcome, refusal } from "../protocol/json-rpc.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
 
@@ -19,8 +19,13 @@ interface RequestState {
 }
 
 /** Has a mounted server answer the client's request, with `renamed` in place of the client's own params. */
-export async function relay(hub: Hub, exchange: Exchange, server: string, renamed: Fields): Promise<Outcome> {
-  const { message, signal, catalogue } = exchange;
+export async function relay(
+  hub: Hub,
+  exchange: Exchange,
+  server: string,
+  renamed: Fields,
+): Promise<RpcOutcome> {
+  const { message, signal, view } = exchange;
   const { method } = message;
   const { stateless } = exchange.session;
   const params = { ...message.params, ...renamed };
@@ -65,7 +70,7 @@ export async function relay(hub: Hub, exchange: Exchange, server: string, rename
     });
     return { result: { ...result, requestState } };
   }
-  return { result: withLinks(result, (uri) => catalogue.directory.publicUri({ server, uri })) };
+  return { result: withLinks(result, (uri) => view.directory.publicUri({ server, uri })) };
 }
 
 /** Copies a tool's result or a prompt with its links changed. A client follows them through us, so they must lead back to their server. */

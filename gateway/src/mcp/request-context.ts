@@ -2,7 +2,7 @@ import type { Client } from "@shoal/contracts";
 import { type Fields, resultOf } from "../protocol/json-rpc.ts";
 import type { PreferenceChange } from "../protocol/peers.ts";
 import type { SessionPreferences } from "../protocol/preferences.ts";
-import type { Catalogue } from "./catalogue.ts";
+import type { ClientView } from "./client-view.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
 import { relay } from "./relay.ts";
@@ -15,8 +15,8 @@ export class RequestContext {
     readonly call: Client,
   ) {}
 
-  get catalogue(): Catalogue {
-    return this.exchange.catalogue;
+  get view(): ClientView {
+    return this.exchange.view;
   }
 
   get preferred(): SessionPreferences | undefined {

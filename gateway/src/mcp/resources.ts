@@ -5,28 +5,28 @@ import type { Resource } from "@shoal/surfaces";
 import { jsonDigest } from "../digest.ts";
 import type { Fields } from "../protocol/json-rpc.ts";
 import type { MountedUri } from "../upstream/directory.ts";
-import type { Catalogue } from "./catalogue.ts";
+import type { ClientView } from "./client-view.ts";
 import type { OwnResource } from "./own.ts";
 import type { RequestContext } from "./request-context.ts";
 
 export const MAX_SUBSCRIPTIONS = 100;
 
-export function ownResources({ surfaces }: Catalogue): Resource[] {
+export function ownResources({ surfaces }: ClientView): Resource[] {
   return surfaces.flatMap(({ resources = [] }) => resources);
 }
 
-export function listResources(catalogue: Catalogue): Fields[] {
-  const own = ownResources(catalogue)
+export function listResources(view: ClientView): Fields[] {
+  const own = ownResources(view)
     .filter(({ uri }) => !UriTemplate.isTemplate(uri))
     .map(({ uri, name, description, mimeType }) => ({ uri, name, description, mimeType }));
-  return [...own, ...catalogue.mounted("resources").map(({ listed }) => listed)];
+  return [...own, ...view.mounted("resources").map(({ listed }) => listed)];
 }
 
-export function listTemplates(catalogue: Catalogue): Fields[] {
-  const own = ownResources(catalogue)
+export function listTemplates(view: ClientView): Fields[] {
+  const own = ownResources(view)
     .filter(({ uri }) => UriTemplate.isTemplate(uri))
     .map(({ uri, name, description, mimeType }) => ({ uriTemplate: uri, name, description, mimeType }));
-  return [...own, ...catalogue.mounted("resourceTemplates").map(({ listed }) => listed)];
+  return [...own, ...view.mounted("resourceTemplates").map(({ listed }) => listed)];
 }
 
 export async function readResource(context: RequestContext, uri: string): Promise<Fields> {
@@ -38,7 +38,7 @@ export async function readResource(context: RequestContext, uri: string): Promis
   const result = await context.relay(found.server, { uri: found.uri });
   for (const part of Array.isArray(result.contents) ? result.contents.filter(isObject) : []) {
     const source = { server: found.server, uri: String(part.uri) };
-    part.uri = source.uri === found.uri ? uri : context.catalogue.directory.publicUri(source);
+    part.uri = source.uri === found.uri ? uri : context.view.directory.publicUri(source);
   }
   return result;
 }
@@ -57,7 +57,7 @@ export async function subscribe(context: RequestContext, uri: string): Promise<F
 }
 
 export async function unsubscribe(context: RequestContext, uri: string): Promise<Fields> {
-  const found = context.catalogue.findResource(uri);
+  const found = context.view.findResource(uri);
   await context.prefer({ unsubscribe: uri });
   return found && "server" in found ? context.relay(found.server, { uri: found.uri }) : {};
 }
@@ -72,8 +72,8 @@ export async function digestOfResource({ resource, variables }: OwnResource, cal
   }
 }
 
-function find({ catalogue }: RequestContext, uri: string): OwnResource | MountedUri {
-  const found = catalogue.findResource(uri);
+function find({ view }: RequestContext, uri: string): OwnResource | MountedUri {
+  const found = view.findResource(uri);
   if (!found) throw failure("not_found", "not_found", `Resource not found: ${clip(uri, 200)}`);
   return found;
 }

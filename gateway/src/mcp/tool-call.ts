@@ -6,9 +6,9 @@ import { problemOf } from "@shoal/service/http/server";
 import { errorResult, type ToolResult, textResult } from "@shoal/surfaces";
 import { clientFor } from "../context.ts";
 import { throwIfStepUpHelps } from "../oauth/discovery.ts";
-import { type Fields, metaOf, type Outcome, RPC_ERROR } from "../protocol/json-rpc.ts";
+import { type Fields, metaOf, RPC_ERROR, type RpcOutcome } from "../protocol/json-rpc.ts";
 import type { Mounted } from "../upstream/directory.ts";
-import { scopeOf } from "./catalogue.ts";
+import { scopeOf } from "./client-view.ts";
 import { coerce } from "./coerce.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
@@ -19,12 +19,12 @@ import { searchTools, TOOLS_CALL, TOOLS_SEARCH } from "./tool-search.ts";
 const CUT_NOTE = "\n[Cut: the reply is too long. Ask for less at a time.]";
 
 /** `tools/call` is nearly all of the traffic, so it is checked by hand, and not by the SDK's schemas. */
-export function answerToolCall(hub: Hub, exchange: Exchange): Promise<Outcome> {
-  const call = exchange.catalogue.listing === "all" ? callTool : callWhileSearching;
+export function answerToolCall(hub: Hub, exchange: Exchange): Promise<RpcOutcome> {
+  const call = exchange.view.listing === "all" ? callTool : callWhileSearching;
   return call(hub, exchange, exchange.message.params ?? {});
 }
 
-async function callWhileSearching(hub: Hub, exchange: Exchange, params: Fields): Promise<Outcome> {
+async function callWhileSearching(hub: Hub, exchange: Exchange, params: Fields): Promise<RpcOutcome> {
   const meta = [TOOLS_SEARCH, TOOLS_CALL].find(({ name }) => name === params.name);
   if (!meta) return callTool(hub, exchange, params);
   const args = coerce(params.arguments ?? {}, meta.inputSchema);
@@ -35,12 +35,16 @@ async function callWhileSearching(hub: Hub, exchange: Exchange, params: Fields):
   return "error" in outcome ? { result: errorResult(outcome.error.message) } : outcome;
 }
 
-async function callTool(hub: Hub, exchange: Exchange, { name, arguments: given }: Fields): Promise<Outcome> {
+async function callTool(
+  hub: Hub,
+  exchange: Exchange,
+  { name, arguments: given }: Fields,
+): Promise<RpcOutcome> {
   if (typeof name !== "string") return invalidParams("name must be the name of a tool.");
-  const { catalogue, request } = exchange;
-  const found = catalogue.findTool(name);
+  const { view, request } = exchange;
+  const found = view.findTool(name);
   if (!found) {
-    const downReason = hub.upstreams.downReasonFor(name, (server) => catalogue.reaches(server));
+    const downReason = hub.upstreams.downReasonFor(name, (server) => view.reaches(server));
     return invalidParams(`Unknown tool: ${clip(name, 80)}${downReason ? `. ${downReason}` : ""}`);
   }
   const args = coerce(given ?? {}, "tool" in found ? found.tool.inputSchema : found.listed.inputSchema);
@@ -60,7 +64,7 @@ async function callTool(hub: Hub, exchange: Exchange, { name, arguments: given }
   }
 }
 
-async function callOwn(hub: Hub, exchange: Exchange, { tool }: OwnTool, given: Fields): Promise<Outcome> {
+async function callOwn(hub: Hub, exchange: Exchange, { tool }: OwnTool, given: Fields): Promise<RpcOutcome> {
   const { request, message, signal } = exchange;
   const args = mayHoldLongNumber(request.bodyText) ? rounded(given) : given;
   const key = metaOf(message.params)?.["shoal/idempotencyKey"];
@@ -72,8 +76,8 @@ async function callMounted(
   exchange: Exchange,
   { server, original, listed }: Mounted,
   args: Fields,
-): Promise<Outcome> {
-  requireScope(exchange.catalogue.caller, scopeOf({ server, listed }));
+): Promise<RpcOutcome> {
+  requireScope(exchange.view.caller, scopeOf({ server, listed }));
   // A server made with the SDK never answers a request with a bad `_meta`.
   const { message } = exchange;
   if (
@@ -86,7 +90,7 @@ async function callMounted(
   return relay(hub, exchange, server, { name: original, arguments: args, task: undefined });
 }
 
-function invalidParams(message: string): Outcome {
+function invalidParams(message: string): RpcOutcome {
   return { error: { code: RPC_ERROR.invalidParams, message } };
 }
 

@@ -8,7 +8,7 @@ import { stem } from "porter2";
 import { z } from "zod";
 import type { Fields } from "../protocol/json-rpc.ts";
 import type { Directory } from "../upstream/directory.ts";
-import { type Catalogue, toolsetOf } from "./catalogue.ts";
+import { type ClientView, toolsetOf } from "./client-view.ts";
 import type { Exchange } from "./exchange.ts";
 import { ownTools } from "./own.ts";
 
@@ -59,18 +59,14 @@ const searchInput = z.object({
 
 const indexes = new WeakMap<Directory, MiniSearch>();
 
-export async function searchTools(
-  bus: Bus,
-  { catalogue, signal }: Exchange,
-  args: Fields,
-): Promise<ToolResult> {
+export async function searchTools(bus: Bus, { view, signal }: Exchange, args: Fields): Promise<ToolResult> {
   const input = searchInput.safeParse(args);
   if (!input.success) return errorResult(z.prettifyError(input.error));
   const { query, limit } = input.data;
-  if (!query) return listNames(catalogue);
+  if (!query) return listNames(view);
 
-  const allowed = new Map(catalogue.tools().map(({ listed }) => [listed.name, listed]));
-  const matches = indexOf(catalogue.directory)
+  const allowed = new Map(view.tools().map(({ listed }) => [listed.name, listed]));
+  const matches = indexOf(view.directory)
     .search(query)
     .filter(({ id }) => allowed.has(id));
   const scores = new Map<string, number>(
@@ -79,7 +75,7 @@ export async function searchTools(
   const tools = [...allowed.values()].slice(0, MAX_TOOLS_COMPARED);
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(MEANING_TIMEOUT_MS)]);
   // Without a model, or while the memory service is down, words alone rank.
-  const { cosines = [] } = await busClient(bus, systemCaller(catalogue.caller.space))(
+  const { cosines = [] } = await busClient(bus, systemCaller(view.caller.space))(
     "memory_similarities",
     { query, texts: tools.map(summaryOf) },
     { signal: deadline },
@@ -107,8 +103,8 @@ function summaryOf({ name, description = "" }: { name: string; description?: str
   return clip(`${name.replace(/[_-]/g, " ")}: ${description}`, SUMMARY_CHARS);
 }
 
-function listNames(catalogue: Catalogue): ToolResult {
-  const tools = catalogue.tools();
+function listNames(view: ClientView): ToolResult {
+  const tools = view.tools();
   const render = (count: number): string => {
     const toolsets = new Map<string, string[]>();
     for (const tool of tools.slice(0, count))

@@ -23,7 +23,7 @@ export interface RpcRequest {
 }
 
 /** A response without its envelope. */
-export type Outcome = { result: object } | { error: { code: number; message: string; data?: unknown } };
+export type RpcOutcome = { result: object } | { error: { code: number; message: string; data?: unknown } };
 
 /** Thrown by a handler, and sent as it is. */
 export class RpcFailure extends Error {
@@ -69,11 +69,11 @@ export function metaOf(params: Fields | undefined): Fields | undefined {
   return isObject(params?._meta) ? params._meta : undefined;
 }
 
-export function refusal(code: number, message: string, data?: unknown): Outcome {
+export function refusal(code: number, message: string, data?: unknown): RpcOutcome {
   return { error: { code, message, data } };
 }
 
-export function resultOf(outcome: Outcome): Fields {
+export function resultOf(outcome: RpcOutcome): Fields {
   if ("result" in outcome) return outcome.result as Fields;
   throw new RpcFailure(outcome.error.code, outcome.error.message, outcome.error.data);
 }

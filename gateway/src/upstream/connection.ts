@@ -15,7 +15,7 @@ import { mcpTransport, type TransportOptions, transportKind } from "@shoal/mcp-t
 import { ChildTransport } from "@shoal/mcp-transport/child";
 import { rounded } from "@shoal/mcp-transport/exact-json";
 import { META, STATELESS_VERSION } from "@shoal/mcp-transport/stateless";
-import { type Fields, metaOf, notification, type Outcome, type RpcMessage } from "../protocol/json-rpc.ts";
+import { type Fields, metaOf, notification, type RpcMessage, type RpcOutcome } from "../protocol/json-rpc.ts";
 import { explainTransportError, httpStatusOf, isFault, upstreamFault, wantsLogin } from "./faults.ts";
 import { FloodGate } from "./flood-gate.ts";
 import { PendingRequests } from "./pending.ts";
@@ -86,7 +86,7 @@ export class Connection {
     }).finally(() => clearTimeout(timer));
   }
 
-  request(method: string, params: Fields | undefined, options?: RequestOptions): Promise<Outcome> {
+  request(method: string, params: Fields | undefined, options?: RequestOptions): Promise<RpcOutcome> {
     return this.#stateless?.request(method, params, options) ?? this.send(method, params, options);
   }
 
@@ -101,7 +101,11 @@ export class Connection {
     return this.#closed ?? Promise.resolve();
   }
 
-  private send(method: string, params: Fields | undefined, options: RequestOptions = {}): Promise<Outcome> {
+  private send(
+    method: string,
+    params: Fields | undefined,
+    options: RequestOptions = {},
+  ): Promise<RpcOutcome> {
     if (this.#fault) return Promise.reject(this.#fault);
     const pending = this.#pending.add(params, { timeoutMs: this.timeoutMs, ...options });
     const { id } = pending;
@@ -130,7 +134,7 @@ export class Connection {
       const server = await this.probe();
       if (server) return server;
     }
-    let outcome: Outcome;
+    let outcome: RpcOutcome;
     try {
       outcome = await this.initialize(config);
     } catch (error) {
@@ -177,7 +181,7 @@ export class Connection {
     return { capabilities, instructions, isStateless: true };
   }
 
-  private async initialize(config: McpServerConfig): Promise<Outcome> {
+  private async initialize(config: McpServerConfig): Promise<RpcOutcome> {
     await this.open(config);
     const { capabilities } = this.options;
     return this.send("initialize", {
@@ -187,7 +191,7 @@ export class Connection {
     });
   }
 
-  private async begin(initialized: Outcome): Promise<ServerDescription> {
+  private async begin(initialized: RpcOutcome): Promise<ServerDescription> {
     const parsed = specTypeSchemas.InitializeResult["~standard"].validate(resultIn(initialized));
     if (parsed.issues)
       throw (
@@ -298,6 +302,6 @@ export class Connection {
   }
 }
 
-function resultIn(outcome: Outcome | undefined): unknown {
+function resultIn(outcome: RpcOutcome | undefined): unknown {
   return outcome && "result" in outcome ? rounded(outcome.result) : undefined;
 }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { type Bus, BusError } from "@shoal/bus";
 import { failure, type Refusal, refuse, ShoalError } from "@shoal/contracts";
 import { jsonDigest } from "../digest.ts";
-import type { Outcome, RpcMessage } from "../protocol/json-rpc.ts";
+import type { RpcMessage, RpcOutcome } from "../protocol/json-rpc.ts";
 import { cancelled } from "./pending.ts";
 import type { Downstream, Relayed } from "./session.ts";
 
@@ -31,7 +31,7 @@ export async function askHolder(
   bus: Bus,
   request: Relayed,
   downstream: Downstream,
-): Promise<Outcome | undefined> {
+): Promise<RpcOutcome | undefined> {
   const { signal, send } = downstream;
   if (signal?.aborted) throw cancelled();
   const inbox = `shoal.gateway.inbox.${randomUUID()}`;
@@ -46,7 +46,7 @@ export async function askHolder(
   try {
     const forwarded: Forwarded = { request, inbox, streams: send !== undefined };
     const options = { timeoutMs: MAX_CALL_MS, signal: giveUp.signal };
-    const reply = await bus.request<Outcome | Refusal>(subjectOf(request), forwarded, options);
+    const reply = await bus.request<RpcOutcome | Refusal>(subjectOf(request), forwarded, options);
     if ("refused" in reply) throw new ShoalError(reply.refused);
     return reply;
   } catch (error) {
@@ -70,7 +70,7 @@ export async function askHolder(
 export function serveAsHolder(
   bus: Bus,
   holding: Holding,
-  call: (request: Relayed, downstream: Downstream) => Promise<Outcome>,
+  call: (request: Relayed, downstream: Downstream) => Promise<RpcOutcome>,
 ): () => void {
   const stop = bus.serve<Forwarded>(subjectOf(holding), async ({ request, inbox, streams }, { signal }) => {
     const send = (message: RpcMessage): void => bus.publish(inbox, message);

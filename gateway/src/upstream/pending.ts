@@ -1,6 +1,6 @@
 import { failure } from "@shoal/contracts";
 import { isObject } from "@shoal/contracts/json";
-import { type Fields, metaOf, type Outcome, type RpcMessage } from "../protocol/json-rpc.ts";
+import { type Fields, metaOf, type RpcMessage, type RpcOutcome } from "../protocol/json-rpc.ts";
 import { upstreamFault } from "./faults.ts";
 
 export interface RequestLimits {
@@ -13,11 +13,11 @@ export interface RequestLimits {
 
 interface Pending {
   id: number;
-  outcome: Promise<Outcome>;
+  outcome: Promise<RpcOutcome>;
   progressToken: unknown;
   timer: NodeJS.Timeout;
   onAcknowledged?(): void;
-  resolve(outcome: Outcome): void;
+  resolve(outcome: RpcOutcome): void;
   reject(error: unknown): void;
 }
 
@@ -66,7 +66,7 @@ export class PendingRequests {
     if (!pending) return false;
     if (isObject(result)) pending.resolve({ result });
     else if (isObject(error) && Number.isSafeInteger(error.code) && typeof error.message === "string")
-      pending.resolve({ error } as Outcome);
+      pending.resolve({ error } as RpcOutcome);
     else pending.reject(upstreamFault(this.server, "sent a response that is not JSON-RPC"));
     return true;
   }

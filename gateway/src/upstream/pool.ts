@@ -1,6 +1,6 @@
 import type { Bus } from "@shoal/bus";
 import { failure } from "@shoal/contracts";
-import type { Outcome } from "../protocol/json-rpc.ts";
+import type { RpcOutcome } from "../protocol/json-rpc.ts";
 import type { ClientSession } from "../protocol/sessions.ts";
 import { isFault } from "./faults.ts";
 import { askHolder, serveAsHolder } from "./forwarding.ts";
@@ -22,7 +22,7 @@ export class SessionPool {
   ) {}
 
   /** Uses the client's session, on whichever gateway it is; if there is none, one opens here. */
-  async relay(request: Relayed, downstream: Downstream): Promise<Outcome> {
+  async relay(request: Relayed, downstream: Downstream): Promise<RpcOutcome> {
     const elsewhere = this.held(request.session)
       ? undefined
       : await askHolder(this.host.bus, request, downstream);
@@ -41,7 +41,7 @@ export class SessionPool {
     await Promise.all([this.retire(), ...[...this.#alive].map((session) => session.close())]);
   }
 
-  private async call(request: Relayed, downstream: Downstream): Promise<Outcome> {
+  private async call(request: Relayed, downstream: Downstream): Promise<RpcOutcome> {
     try {
       return await this.sessionFor(request.session).call(request, downstream);
     } catch (error) {

@@ -8,9 +8,9 @@ import {
   type Fields,
   metaOf,
   notification,
-  type Outcome,
   RPC_ERROR,
   type RpcMessage,
+  type RpcOutcome,
   refusal,
   rpcError,
 } from "../protocol/json-rpc.ts";
@@ -123,7 +123,7 @@ export class UpstreamSession {
     return this.#calls.size === 0;
   }
 
-  async call(request: Relayed, downstream: Downstream): Promise<Outcome> {
+  async call(request: Relayed, downstream: Downstream): Promise<RpcOutcome> {
     if (this.#calls.size >= MAX_CALLS)
       throw failure(
         "busy",
@@ -179,7 +179,7 @@ export class UpstreamSession {
     await this.#serverRequests.rootsSettled();
   }
 
-  private async forOlderClient(request: Relayed, call: Call): Promise<Outcome> {
+  private async forOlderClient(request: Relayed, call: Call): Promise<RpcOutcome> {
     const { signal, send } = call.downstream;
     const token = metaOf(request.params)?.progressToken;
     if (token !== undefined) call.progress = { token, sent: token };
@@ -205,7 +205,7 @@ export class UpstreamSession {
     );
   }
 
-  private async forStatelessClient(request: Relayed, call: Call): Promise<Outcome> {
+  private async forStatelessClient(request: Relayed, call: Call): Promise<RpcOutcome> {
     const { signal } = call.downstream;
     const { isStateless } = await this.#connection.ready;
     const params = { ...request.params };
@@ -233,7 +233,11 @@ export class UpstreamSession {
     return this.#suspended.round(id, params, signal, (first, own) => this.send(request, first, own));
   }
 
-  private async send({ method, session }: Relayed, params: Fields, signal?: AbortSignal): Promise<Outcome> {
+  private async send(
+    { method, session }: Relayed,
+    params: Fields,
+    signal?: AbortSignal,
+  ): Promise<RpcOutcome> {
     await this.#ready;
     if (signal?.aborted) throw cancelled();
     if (method === "resources/subscribe" && this.#subscribed.has(params.uri)) return { result: {} };

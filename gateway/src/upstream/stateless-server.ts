@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { ServerCapabilities } from "@modelcontextprotocol/client";
 import { VERSION } from "@shoal/contracts";
 import { META, STATELESS_VERSION } from "@shoal/mcp-transport/stateless";
-import { type Fields, metaOf, type Outcome } from "../protocol/json-rpc.ts";
+import { type Fields, metaOf, type RpcOutcome } from "../protocol/json-rpc.ts";
 import type { RequestLimits } from "./pending.ts";
 
 export const CLIENT_INFO = { name: "shoal", version: VERSION };
@@ -10,7 +10,7 @@ const ACKNOWLEDGE_MS = 3000;
 const RELISTEN_MS = 1000;
 /** The longest that a timer can wait. */
 const FOREVER_MS = 2 ** 31 - 1;
-const DONE: Outcome = { result: {} };
+const DONE: RpcOutcome = { result: {} };
 
 export interface RequestOptions extends Partial<RequestLimits> {
   /** These three reach only a stateless server. The first two replace the connection's own. */
@@ -19,7 +19,7 @@ export interface RequestOptions extends Partial<RequestLimits> {
   headers?: Record<string, string>;
 }
 
-type Send = (method: string, params: Fields, options: RequestOptions) => Promise<Outcome>;
+type Send = (method: string, params: Fields, options: RequestOptions) => Promise<RpcOutcome>;
 
 /** Speaks to a stateless server as if it had a session, so that the rest of the gateway knows one kind of server. */
 export class StatelessServer {
@@ -32,7 +32,7 @@ export class StatelessServer {
     private readonly capabilities: Fields,
   ) {}
 
-  async request(method: string, params: Fields = {}, options: RequestOptions = {}): Promise<Outcome> {
+  async request(method: string, params: Fields = {}, options: RequestOptions = {}): Promise<RpcOutcome> {
     switch (method) {
       case "ping":
         return this.request("server/discover", {}, options);
@@ -70,12 +70,12 @@ export class StatelessServer {
   }
 
   /** Resolves once the server has taken or refused the subscription. A stream that ends is opened again. */
-  private listen(key: unknown, notifications: Fields): Promise<Outcome> {
+  private listen(key: unknown, notifications: Fields): Promise<RpcOutcome> {
     const subscription = new AbortController();
     const { signal } = subscription;
     this.#subscriptions.get(key)?.abort();
     this.#subscriptions.set(key, subscription);
-    const follow = async (onAcknowledged: () => void): Promise<Outcome> => {
+    const follow = async (onAcknowledged: () => void): Promise<RpcOutcome> => {
       while (!signal.aborted) {
         const options = { signal, onAcknowledged, timeoutMs: FOREVER_MS };
         const outcome = await this.request("subscriptions/listen", { notifications }, options).catch(

@@ -4,7 +4,7 @@ import { distance } from "fastest-levenshtein";
 import type { Listing } from "../protocol/listing.ts";
 import { hashedName } from "./names.ts";
 
-interface Entry {
+interface ConfiguredServer {
   name: string;
   prefix: string;
   config: McpServerConfig;
@@ -15,7 +15,10 @@ export interface Screening extends Pick<Listing, "withheld" | "warnings"> {
 }
 
 /** A misspelt name in `disabledTools` would leave its tool open, so the tools that it may mean are withheld. */
-export function screenTools({ name: server, prefix, config }: Entry, tools: readonly string[]): Screening {
+export function screenTools(
+  { name: server, prefix, config }: ConfiguredServer,
+  tools: readonly string[],
+): Screening {
   const named = (pattern: string): string[] =>
     tools.filter(
       (tool) =>

@@ -12,7 +12,7 @@ import {
 import { type Caller, failure, hasScope, OWNER, ShoalError } from "@shoal/contracts";
 import type { UpstreamList } from "@shoal/contracts/upstreams";
 import type { GatewayContext } from "../context.ts";
-import type { Outcome } from "../protocol/json-rpc.ts";
+import type { RpcOutcome } from "../protocol/json-rpc.ts";
 import { changedKinds, type Listing, type ListKind } from "../protocol/listing.ts";
 import type { ClientSession } from "../protocol/sessions.ts";
 import { Directories } from "./directories.ts";
@@ -101,7 +101,7 @@ export class Upstreams {
       ?.downReason;
   }
 
-  async relay(request: Relayed, downstream: Downstream): Promise<Outcome> {
+  async relay(request: Relayed, downstream: Downstream): Promise<RpcOutcome> {
     const pool = this.#pools.get(request.server);
     if (!pool)
       throw failure("not_found", "unknown_server", `The server ${request.server} is no longer mounted.`);
@@ -109,7 +109,7 @@ export class Upstreams {
   }
 
   /** Keeps a subscriber's session open, or opens a new one. The next renewal makes up for a failure. */
-  renewSubscription(session: ClientSession, { server, uri }: MountedUri): Promise<Outcome | undefined> {
+  renewSubscription(session: ClientSession, { server, uri }: MountedUri): Promise<RpcOutcome | undefined> {
     return this.relay({ server, session, method: "resources/subscribe", params: { uri } }, {}).catch(
       () => undefined,
     );

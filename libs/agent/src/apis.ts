@@ -7,7 +7,7 @@ import { recogniseOllama } from "./ollama.ts";
 import type { Quirks } from "./quirks.ts";
 
 /** A model, and what its API needs in each call beside the conversation. */
-export interface Connection {
+export interface ModelConnection {
   model: LanguageModelV3;
   prepare(call: LanguageModelV3CallOptions): LanguageModelV3CallOptions;
 }
@@ -25,7 +25,7 @@ export function connect(
   name: string,
   quirks: Quirks,
   apiKey = "",
-): Promise<Connection> {
+): Promise<ModelConnection> {
   const target = { baseURL: baseUrlOf(config), apiKey, fetch: httpFetch };
   const connectTo = { messages, responses, "chat-completions": chatCompletions }[apiOf(config)];
   return connectTo(target, name, quirks);
@@ -53,7 +53,7 @@ function isOpenAi(endpoint: string): boolean {
   return /^https:\/\/(\w+\.)?api\.openai\.com(:443)?(\/|$)/i.test(endpoint);
 }
 
-async function messages(target: Target, name: string, quirks: Quirks): Promise<Connection> {
+async function messages(target: Target, name: string, quirks: Quirks): Promise<ModelConnection> {
   const { createAnthropic } = await import("@ai-sdk/anthropic");
   const cached = { anthropic: { cacheControl: { type: "ephemeral" } } };
   const dropStale = { anthropic: { thinking: { blockBinding: { prefixMismatchBehavior: "drop_block" } } } };
@@ -72,7 +72,7 @@ async function messages(target: Target, name: string, quirks: Quirks): Promise<C
   };
 }
 
-async function responses(target: Target, name: string): Promise<Connection> {
+async function responses(target: Target, name: string): Promise<ModelConnection> {
   const { createOpenAI } = await import("@ai-sdk/openai");
   return {
     model: createOpenAI(target).responses(name),
@@ -86,7 +86,7 @@ async function responses(target: Target, name: string): Promise<Connection> {
   };
 }
 
-async function chatCompletions(target: Target, name: string, quirks: Quirks): Promise<Connection> {
+async function chatCompletions(target: Target, name: string, quirks: Quirks): Promise<ModelConnection> {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   const transformRequestBody = ({
     messages = [],

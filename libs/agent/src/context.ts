@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { failure } from "@shoal/contracts/problem";
-import { type Exchange, exchangesNewestFirst, shrink, withDistinctCallIds } from "./exchanges.ts";
+import { exchangesNewestFirst, type MessageGroup, shrink, withDistinctCallIds } from "./exchanges.ts";
 import type { Message, UserMessage } from "./messages.ts";
 import { countTokens, excerpt, FRAME_TOKENS, messageTokens, totalTokens } from "./tokens.ts";
 import type { ToolSpec } from "./tools.ts";
@@ -58,9 +58,9 @@ function fitMessages(history: readonly Message[], room: number, limits: ContextL
   const content = excerpt(current.content, Math.min(promptRoom, limits.maxPromptTokens ?? Infinity));
   const prompt: UserMessage = { role: "user", content };
 
-  const turn: Exchange[] = [];
-  const earlier: Exchange[] = [];
-  const oldest = new Set<Exchange>();
+  const turn: MessageGroup[] = [];
+  const earlier: MessageGroup[] = [];
+  const oldest = new Set<MessageGroup>();
   let side = needsPrompt ? earlier : turn;
   let left = room - messageTokens(prompt);
   const maxToolTokens = Math.min(limits.maxToolTokens ?? Math.floor(room / 4), room);
@@ -78,7 +78,7 @@ function fitMessages(history: readonly Message[], room: number, limits: ContextL
     if (left < room * CUT_SHARE) oldest.add(exchange);
   }
   if (left < 0) {
-    const mayOpen = (exchange: Exchange): boolean =>
+    const mayOpen = (exchange: MessageGroup): boolean =>
       oldest.has(exchange) && (side === turn || exchange[0].role === "user");
     side.length = steadyCut(side, mayOpen) + 1;
   }
@@ -91,7 +91,7 @@ function fitMessages(history: readonly Message[], room: number, limits: ContextL
  * like an earlier one, so a cut that moved with each message would miss every time. The candidate with the lowest
  * digest stays the lowest for many requests, and nothing has to be remembered between them.
  */
-function steadyCut(newestFirst: Exchange[], mayOpen: (exchange: Exchange) => boolean): number {
+function steadyCut(newestFirst: MessageGroup[], mayOpen: (exchange: MessageGroup) => boolean): number {
   let cut = { index: newestFirst.length - 1, digest: "" };
   for (const [index, exchange] of newestFirst.entries()) {
     if (!mayOpen(exchange)) continue;
@@ -105,13 +105,13 @@ function steadyCut(newestFirst: Exchange[], mayOpen: (exchange: Exchange) => boo
   return cut.index;
 }
 
-function wordsOf(message: Exchange[0]): string[] {
+function wordsOf(message: MessageGroup[0]): string[] {
   const calls = message.role === "assistant" ? (message.toolCalls ?? []) : [];
   return [message.content, ...calls.map((call) => call.id + call.arguments)];
 }
 
 /** A call whose id is taken gets a longer one, and so does its result. */
-function renamingAllowance(exchange: Exchange): number {
+function renamingAllowance(exchange: MessageGroup): number {
   return (exchange.length - 1) * FRAME_TOKENS * 2;
 }
 

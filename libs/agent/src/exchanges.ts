@@ -9,7 +9,7 @@ import {
 import { countTokens, excerpt, FRAME_TOKENS } from "./tokens.ts";
 
 /** What stays in a context or leaves it as one: a user message, or a reply with a result for each call. */
-export type Exchange = [UserMessage] | [AssistantMessage, ...ToolMessage[]];
+export type MessageGroup = [UserMessage] | [AssistantMessage, ...ToolMessage[]];
 
 interface Caps {
   maxToolTokens: number;
@@ -21,7 +21,7 @@ const EMPTY_REPLY = "(no response)";
 const SUPERSEDED = "[A later call has a newer result.]";
 
 /** Mends as it goes: a call with no result gets one, and a result with no call is dropped. */
-export function* exchangesNewestFirst(history: readonly Message[], caps: Caps): Generator<Exchange> {
+export function* exchangesNewestFirst(history: readonly Message[], caps: Caps): Generator<MessageGroup> {
   const results = new Map<string, ToolMessage>();
   const snapshots = new Set<string>();
 
@@ -56,7 +56,7 @@ export function* exchangesNewestFirst(history: readonly Message[], caps: Caps): 
 }
 
 /** Gives each text of an exchange an equal share of `room`. */
-export function shrink([first, ...results]: Exchange, room: number): Exchange {
+export function shrink([first, ...results]: MessageGroup, room: number): MessageGroup {
   if (first.role === "user") return [first];
   const calls = first.toolCalls ?? [];
   const frames = calls.reduce((sum, { id, name }) => sum + 4 * FRAME_TOKENS + 2 * countTokens(id + name), 0);
@@ -71,7 +71,7 @@ export function shrink([first, ...results]: Exchange, room: number): Exchange {
 }
 
 /** Some servers number the calls of each reply from zero, and others refuse a request that repeats an id. */
-export function withDistinctCallIds(exchanges: readonly Exchange[]): Message[] {
+export function withDistinctCallIds(exchanges: readonly MessageGroup[]): Message[] {
   const taken = new Set<string>();
   function distinct(call: ToolCall): ToolCall {
     let id = call.id;

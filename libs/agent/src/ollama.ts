@@ -4,7 +4,7 @@ import type { SharedV3ProviderMetadata } from "@ai-sdk/provider";
 import { httpFetch } from "@shoal/http";
 import { withDeadline } from "./clock.ts";
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 function markOf(body: unknown): SharedV3ProviderMetadata | undefined {
   return Object(body).system_fingerprint === "fp_ollama" ? { ollama: {} } : undefined;
@@ -26,7 +26,7 @@ export const recogniseOllama: MetadataExtractor = {
 
 /** The context that a loaded model has. An old Ollama does not tell, and a proxy may not pass the question on. */
 export function ollamaWindow(endpoint: string, model: string): Promise<number | undefined> {
-  return withDeadline(PATIENCE_MS, undefined, async (signal) => {
+  return withDeadline(TIMEOUT_MS, undefined, async (signal) => {
     const response = await httpFetch(endpoint.replace(/(\/v1)?\/*$/, "/api/ps"), { signal });
     const { models } = (await response.json()) as { models: { name: string; context_length?: number }[] };
     return models.find(({ name }) => name === model || name === `${model}:latest`)?.context_length;

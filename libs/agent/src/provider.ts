@@ -1,6 +1,6 @@
 import type { ProviderConfig } from "@shoal/config";
 import { failure, ShoalError } from "@shoal/contracts/problem";
-import { type Connection, connect } from "./apis.ts";
+import { connect, type ModelConnection } from "./apis.ts";
 import { type Clock, systemClock, withDeadline } from "./clock.ts";
 import { type Context, type ContextLimits, contextTokens, fitContext } from "./context.ts";
 import { faultOf } from "./faults.ts";
@@ -57,7 +57,7 @@ export class Provider {
   readonly #quirks = new Map<string, Quirks>();
   /** By model, where the server was found to give less than the settings say. */
   readonly #actualWindows = new Map<string, number>();
-  readonly #connections = new Map<string, Promise<Connection>>();
+  readonly #connections = new Map<string, Promise<ModelConnection>>();
   #heldUntil = 0;
 
   constructor(
@@ -185,7 +185,7 @@ export class Provider {
   }
 
   /** The SDK builds its schemas anew for each model object, which would be a tenth of an agent's step. */
-  private connectionTo(model: string, quirks: Quirks, apiKey?: string): Promise<Connection> {
+  private connectionTo(model: string, quirks: Quirks, apiKey?: string): Promise<ModelConnection> {
     const key = JSON.stringify([model, apiKey, ...quirks]);
     const connection = this.#connections.get(key) ?? connect(this.settings, model, quirks, apiKey);
     this.#connections.set(key, connection);

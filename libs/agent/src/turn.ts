@@ -14,7 +14,7 @@ export const REFUSED_RESULT = "User did not approve function call";
 export const UNKNOWN_OUTCOME =
   "Outcome unknown: the call was interrupted, and may or may not have taken effect. Check before you repeat it.";
 
-export type Step = Completion | { message: ToolMessage; call: ToolCall };
+export type TurnStep = Completion | { message: ToolMessage; call: ToolCall };
 
 export interface Turn extends CompleteOptions {
   provider: Provider;
@@ -23,7 +23,7 @@ export interface Turn extends CompleteOptions {
   history: readonly Message[];
   tools?: readonly AgentTool[];
   /** Gets each reply and each result. The turn goes on only once it resolves. */
-  onStep(step: Step): void | Promise<void>;
+  onStep(step: TurnStep): void | Promise<void>;
   /** Asked just before each call runs. Default: yes. */
   approve?(call: ToolCall, tool: AgentTool): boolean | Promise<boolean>;
   /** Asked before each model call, with the number made so far. Default: yes. */
@@ -39,7 +39,7 @@ export interface Turn extends CompleteOptions {
 export async function runTurn(turn: Turn): Promise<AssistantMessage | undefined> {
   const { provider, system, tools = [], signal } = turn;
   const messages = [...turn.history];
-  async function take(step: Step): Promise<void> {
+  async function take(step: TurnStep): Promise<void> {
     signal?.throwIfAborted();
     await turn.onStep(step);
     messages.push(step.message);

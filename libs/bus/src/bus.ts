@@ -3,13 +3,13 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
-export interface RequestContext {
+export interface ResponderContext {
   /** Fires when the caller cancels, or its time is up. */
   readonly signal: AbortSignal;
 }
 
 /** A responder never throws. */
-export type Responder<Message> = (message: Message, context: RequestContext) => Promise<unknown>;
+export type Responder<Message> = (message: Message, context: ResponderContext) => Promise<unknown>;
 
 /** Carries JSON values and stores nothing. In one process they pass by reference, so neither side may change one. */
 export interface Bus {

@@ -1,5 +1,5 @@
-// write-file-atomic makes a draft, syncs it, renames it, and removes it after a fault. We fill the draft in its hook,
-// because its own write takes no stream, and does not notice when a full disk cuts it short.
+// write-file-atomic makes a temporary file, syncs it, renames it, and removes it after a fault. We fill that file in the
+// library's hook, because its own write takes no stream, and does not notice when a full disk cuts it short.
 import { createWriteStream, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Writable } from "node:stream";
@@ -8,12 +8,15 @@ import { syncFolder } from "./sync.ts";
 
 const BUSY = { attempts: 50, pauseMs: 20 };
 
-/** A reader, or a crash, meets the old content or the new. */
+/** Atomic: a reader, or a start after a crash, finds the old content or the new, and never a mix. */
 export function replaceFile(path: string, content: string | Buffer, mode = 0o600): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   for (let attempt = 1; ; attempt++) {
     try {
-      writeFileAtomic.sync(path, "", { mode, tmpfileCreated: (draft) => writeFileSync(draft, content) });
+      writeFileAtomic.sync(path, "", {
+        mode,
+        tmpfileCreated: (temporary) => writeFileSync(temporary, content),
+      });
       break;
     } catch (error) {
       if (attempt === BUSY.attempts || !isHeldOpen(error)) throw namingTheFile(path, error);
@@ -23,17 +26,17 @@ export function replaceFile(path: string, content: string | Buffer, mode = 0o600
   syncFolder(dirname(realpathSync(path)));
 }
 
-/** For content too large to hold in memory. If `fill` fails, or `check` on reading the draft, the file stays as it was. */
+/** For content too large to hold in memory. `check` reads what was written. If it or `fill` fails, the old file stays. */
 export async function replaceFileByStream(
   path: string,
   fill: (sink: Writable) => Promise<void>,
-  check?: (draft: string) => Promise<unknown>,
+  check?: (temporary: string) => Promise<unknown>,
 ): Promise<void> {
   // A device or a pipe must be written to, and not replaced.
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return fill(createWriteStream(path));
-  async function tmpfileCreated(draft: string): Promise<void> {
-    await fill(createWriteStream(draft));
-    await check?.(draft);
+  async function tmpfileCreated(temporary: string): Promise<void> {
+    await fill(createWriteStream(temporary));
+    await check?.(temporary);
   }
   await writeFileAtomic(path, "", { mode: 0o600, tmpfileCreated }).catch((error) => {
     throw namingTheFile(path, error);
@@ -47,7 +50,7 @@ function isHeldOpen(error: unknown): boolean {
   return process.platform === "win32" && syscall === "rename" && ["EPERM", "EACCES", "EBUSY"].includes(code);
 }
 
-/** The user knows the file by its own name. A draft's is that name and a number. */
+/** Makes an error name the user's file, and not the temporary one beside it. */
 function namingTheFile(path: string, error: unknown): unknown {
   const failed = error as NodeJS.ErrnoException;
   if (failed.path?.startsWith(path)) failed.path = path;

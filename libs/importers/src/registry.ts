@@ -29,7 +29,7 @@ export interface Container {
   open(file: InputFile, use: (files: InputFile[]) => Promise<void>): Promise<void>;
 }
 
-interface Entry {
+interface Readers {
   json?: Format;
   text?: TextFormat;
   container?: Container;
@@ -40,7 +40,7 @@ interface Entry {
 const home = (...steps: string[]): string => join(homedir(), ...steps);
 
 /** The first that recognises a JSON value reads it, so the loosest come last. */
-const REGISTRY: Entry[] = [
+const REGISTRY: Readers[] = [
   // Browsers save some exports as .dat.
   { container: { paths: /\.(zip|dat)$/i, recognises: isZip, open: withZip } },
   { json: shoal },

@@ -2,8 +2,8 @@ import { createHash, createHmac } from "node:crypto";
 import {
   type CallReply,
   type CallRequest,
-  type RequestContext,
   type Responder,
+  type ResponderContext,
   retryAdvice,
 } from "@shoal/bus";
 import {
@@ -26,7 +26,7 @@ import type { Call } from "./service.ts";
 
 export type AnyHandler = (input: unknown, call: Call) => unknown;
 
-interface Edge {
+interface DispatcherOptions {
   logger: Logger;
   admission: Admission;
   scheduler: Scheduler;
@@ -38,14 +38,14 @@ interface Edge {
 export function dispatcher(
   operation: Operation,
   handler: AnyHandler,
-  { logger, admission, scheduler, health, secret }: Edge,
+  { logger, admission, scheduler, health, secret }: DispatcherOptions,
 ): Responder<CallRequest> {
   const { name, service, scope, kind, timeoutMs } = operation;
   const labels = { service, operation: name };
   // An operation with a time limit of its own is bulk work or a long wait.
   const isQuick = timeoutMs === undefined;
 
-  function perform(request: CallRequest, context: RequestContext): unknown {
+  function perform(request: CallRequest, context: ResponderContext): unknown {
     const { caller } = request;
     requireScope(caller, scope);
     health.admit(operation);
@@ -62,7 +62,7 @@ export function dispatcher(
     return isQuick && kind === "read" ? admission.startRead(call, work) : admission.start(call, work);
   }
 
-  function refusalFor(error: unknown, request: CallRequest, { signal }: RequestContext): Refusal {
+  function refusalFor(error: unknown, request: CallRequest, { signal }: ResponderContext): Refusal {
     if (error instanceof ShoalError) return { refused: error.problem };
     if (signal.aborted && isCausedBy(error, signal.reason))
       return refuse("cancelled", "cancelled", "The call was cancelled.");
@@ -96,7 +96,7 @@ class IncomingCall implements Call {
 
   constructor(
     { caller, traceId }: CallRequest,
-    private readonly context: RequestContext,
+    private readonly context: ResponderContext,
   ) {
     this.caller = caller;
     this.space = caller.space;

@@ -9,13 +9,13 @@ import {
 import type { Subscription } from "@shoal/event-store";
 import type { StoreHealth } from "./health.ts";
 import { longPoll } from "./long-poll.ts";
-import type { Handlers, Running, ServiceContext } from "./service.ts";
+import type { Handlers, ServiceContext, StartedService } from "./service.ts";
 
 /** The operations that every service has on its log and read models. */
 export function logHandlers<Event extends Fact>(
   service: ServiceName,
   { store, bus, stopping }: ServiceContext<Event>,
-  running: Pick<Running<Event, never>, "readableEvents">,
+  running: Pick<StartedService<Event, never>, "readableEvents">,
   subscriptions: readonly Subscription[],
   health: StoreHealth<Event>,
 ): Handlers<LogDeclarations> {

@@ -63,7 +63,7 @@ export interface ServiceContext<Event extends Fact> extends Environment {
   every(intervalMs: number, task: (signal: AbortSignal) => Promise<void>): void;
 }
 
-export interface Running<Event extends Fact, Declared extends Record<string, Operation>> {
+export interface StartedService<Event extends Fact, Declared extends Record<string, Operation>> {
   handlers: Handlers<Declared>;
   /** Those of a page of the log that an admin may read: none about what is private to another person. */
   readableEvents(events: Recorded<Event>[], call: Call): Recorded<Event>[] | Promise<Recorded<Event>[]>;
@@ -83,7 +83,9 @@ export interface ServiceDefinition<Event extends Fact, Declared extends Record<s
    * it, with no digest left of the text before. It is pure, and leaves alone what needs no masking.
    */
   mask?(events: readonly Recorded<Event>[], where: { space: string; secret: string }): readonly unknown[];
-  start(context: ServiceContext<Event>): Running<Event, Declared> | Promise<Running<Event, Declared>>;
+  start(
+    context: ServiceContext<Event>,
+  ): StartedService<Event, Declared> | Promise<StartedService<Event, Declared>>;
 }
 
 export interface Service {

@@ -48,7 +48,7 @@ export function tool<Name extends OperationName>(operation: Name, declared: Tool
 }
 
 /** One of the things that a tool with an `operation` argument does. */
-export interface Action<Name extends OperationName = OperationName> {
+export interface ToolAction<Name extends OperationName = OperationName> {
   operation: Name;
   run(args: Args, call: Client): Promise<string | ToolResult>;
 }
@@ -57,13 +57,13 @@ export interface Action<Name extends OperationName = OperationName> {
 export function action<Name extends OperationName>(
   operation: Name,
   render: (output: OutputOf<Name>, args: Args) => string = (output) => JSON.stringify(output),
-): Action<Name> {
+): ToolAction<Name> {
   return { operation, run: async (args, call) => render(await call(operation, unchecked(args)), args) };
 }
 
 export interface ActionsDeclaration<Name extends OperationName> extends Listing, Presentation<Name> {
   name: string;
-  actions: Record<string, Action<Name>>;
+  actions: Record<string, ToolAction<Name>>;
   /** Advertises `args`, an object in which the other arguments may also be given. */
   nested?: PlainSchema;
   prepare?(args: Args): Args;

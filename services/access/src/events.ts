@@ -3,7 +3,7 @@ import type { Consent } from "@shoal/contracts/access/oauth";
 import type { EventTypes } from "@shoal/event-store";
 
 /** What a token may do. A limit that is absent does not apply. */
-export interface Grant {
+export interface TokenRights {
   scopes: string[];
   tools?: string[];
   expiresAt?: number;
@@ -14,7 +14,7 @@ export interface Grant {
 export interface Invitation {
   person: string;
   hash: string;
-  grant: Grant;
+  grant: TokenRights;
   expiresAt: number;
   invitedBy: string;
 }
@@ -22,7 +22,7 @@ export interface Invitation {
 /** A token's stream is its id, and a person's is `person:<name>`. */
 export type AccessEvent =
   | Fact<"SpaceCreated", object>
-  | Fact<"TokenCreated", Grant & { name: string; hash: string; createdBy: string; person?: string }>
+  | Fact<"TokenCreated", TokenRights & { name: string; hash: string; createdBy: string; person?: string }>
   | Fact<"TokenRevoked", object>
   /** It replaces the person's earlier invitation, and ends if the token that made it is revoked. */
   | Fact<"PersonInvited", Invitation>

@@ -1,11 +1,11 @@
 import { Masker } from "@shoal/contracts/mask";
 import type { ModelsEvent } from "@shoal/contracts/models/events";
-import type { Session } from "@shoal/contracts/models/thinking";
+import type { ThinkingSession } from "@shoal/contracts/models/thinking";
 
 /** Ids and names stay, since other events and clients refer to them. */
 export function maskedData(event: ModelsEvent): unknown {
   const masker = new Masker();
-  const masked = (session: Session): Session => ({
+  const masked = (session: ThinkingSession): ThinkingSession => ({
     ...session,
     title: masker.text(session.title),
     tags: masker.value(session.tags),

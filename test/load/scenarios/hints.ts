@@ -6,7 +6,7 @@ import { MAX_HINT_CHARS } from "@shoal/contracts/memory/briefing";
 import { list } from "@shoal/importers/files/walk";
 import { Report } from "@shoal/importers/report";
 import { Importer } from "../../../cli/src/import/importer.ts";
-import { Repositories } from "../../../cli/src/import/repositories.ts";
+import { KnownRepositories } from "../../../cli/src/import/repositories.ts";
 import { rulesOf } from "../../../cli/src/import/rules.ts";
 import { launch } from "../../support/launch.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -29,9 +29,9 @@ async function sessionsIn(folder: string) {
     async flush() {},
   };
   const rules = rulesOf(configSchema.parse({}).import);
-  await new Importer({ rules, repositories: new Repositories(), report: new Report(), destination }).run([
-    list(folder),
-  ]);
+  await new Importer({ rules, repositories: new KnownRepositories(), report: new Report(), destination }).run(
+    [list(folder)],
+  );
   return items.map(({ repo_aliases: _, repo_root_commit: __, ...item }) => ({ ...item, repo }));
 }
 

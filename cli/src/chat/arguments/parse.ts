@@ -2,7 +2,7 @@ import { badUsage, toBoolean } from "../usage.ts";
 import { FLAGS, type Flag, type FlagName, flagEntries } from "./flags.ts";
 import { expandWord, isFileWord } from "./words.ts";
 
-export interface Use {
+export interface FlagUse {
   flag: FlagName;
   words: string[];
 }
@@ -23,8 +23,8 @@ const STDIN_WORDS: Partial<Record<FlagName, string[]>> = {
 };
 
 /** A flag takes the words up to the next flag. Text such as `--- a/file` or `--x is what?` is no flag. */
-export function parseFlags(argv: string[]): Use[] {
-  const uses: Use[] = [];
+export function parseFlags(argv: string[]): FlagUse[] {
+  const uses: FlagUse[] = [];
   for (const word of argv) {
     const open = uses.at(-1);
     const isFlag = /^--[a-z][\w.-]*(=|$)/i.test(word) || (word === "-q" && open?.flag !== "--with-mcp");
@@ -39,7 +39,7 @@ export function parseFlags(argv: string[]): Use[] {
   }));
 }
 
-function startUse(word: string, previous: Use | undefined): Use {
+function startUse(word: string, previous: FlagUse | undefined): FlagUse {
   const [name = "", ...words] = word.split(/=(.*)/s, 2);
   const flag = NAMES.get(name);
   if (flag) return { flag, words };
@@ -52,7 +52,7 @@ function startUse(word: string, previous: Use | undefined): Use {
   throw badUsage(`Unknown flag ${name}. See shoal chat --help.`);
 }
 
-function checkWordCount({ flag, words }: Use): void {
+function checkWordCount({ flag, words }: FlagUse): void {
   const { takes = "" }: Flag = FLAGS[flag];
   if (takes.startsWith("<") && words.length === 0) throw badUsage(`Write ${flag} ${takes}.`);
   if (!takes.includes("...") && words.length > (takes ? 1 : 0))
@@ -61,7 +61,7 @@ function checkWordCount({ flag, words }: Use): void {
 
 /** The command line, with `@file` words read when they are asked for. */
 export class Arguments {
-  readonly #uses: Use[];
+  readonly #uses: FlagUse[];
 
   constructor(argv: string[]) {
     this.#uses = parseFlags(argv);
@@ -75,7 +75,7 @@ export class Arguments {
     return this.has("--question", "--questions");
   }
 
-  uses(...flags: FlagName[]): Use[] {
+  uses(...flags: FlagName[]): FlagUse[] {
     return this.#uses.filter(({ flag }) => flags.includes(flag));
   }
 

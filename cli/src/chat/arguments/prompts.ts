@@ -1,5 +1,5 @@
 import { readWholeStdin } from "../terminal/stdin.ts";
-import type { Arguments, Use } from "./parse.ts";
+import type { Arguments, FlagUse } from "./parse.ts";
 import { expandWord, type Piece } from "./words.ts";
 
 const DEFAULT_SYSTEM_PROMPT = "You are a helpful assistant in a terminal. Answer plainly and briefly.";
@@ -16,7 +16,7 @@ export interface Prompts {
 
 export async function readPrompts(args: Arguments, templateFolders: string[]): Promise<Prompts> {
   const pieces = (words: string[]): Piece[] => words.flatMap((word) => expandWord(word, templateFolders));
-  const turnsOf = ({ flag, words }: Use): Prompt[] => {
+  const turnsOf = ({ flag, words }: FlagUse): Prompt[] => {
     if (flag === "--input" || flag === "--question") return [join(pieces(words), "\n")];
     return pieces(words).map((piece) => [piece]);
   };

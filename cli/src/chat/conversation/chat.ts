@@ -1,7 +1,7 @@
 import type { ToolCall, Usage } from "@shoal/agent/messages";
 import type { Provider } from "@shoal/agent/provider";
 import type { AgentTool } from "@shoal/agent/tools";
-import { runTurn, type Step } from "@shoal/agent/turn";
+import { runTurn, type TurnStep } from "@shoal/agent/turn";
 import { failure } from "@shoal/contracts/problem";
 import { toContext, toStored } from "../history/convert.ts";
 import type { Transcript } from "../history/transcript.ts";
@@ -85,7 +85,7 @@ export class Chat {
     return approvals.allow(tool);
   }
 
-  async #record(step: Step): Promise<void> {
+  async #record(step: TurnStep): Promise<void> {
     const { transcript, display } = this.parts;
     if ("call" in step) display.toolResult(step.message);
     else {

@@ -15,7 +15,7 @@ import { runInteractive, runScripted } from "./inputs.ts";
 import { MemoryCopy } from "./memory.ts";
 import { openResources, type Resources } from "./resources.ts";
 
-interface Run {
+interface ChatOptions {
   args: Arguments;
   selection: Selection;
   prompts: Prompts;
@@ -43,7 +43,7 @@ export async function converse(
   }
 }
 
-async function runOne(run: Run, choice: ChatChoice, keyboard: Keyboard | undefined): Promise<void> {
+async function runOne(run: ChatOptions, choice: ChatChoice, keyboard: Keyboard | undefined): Promise<void> {
   const { args, prompts, stop } = run;
   const chat = newChat(run, choice, keyboard, (text) => process.stdout.write(text));
   const interactive = args.boolean("--interactive") ?? (process.stdout.isTTY && !args.isQuestion);
@@ -57,7 +57,7 @@ async function runOne(run: Run, choice: ChatChoice, keyboard: Keyboard | undefin
   await chat.parts.transcript.finish();
 }
 
-async function* givenThenPiped({ args, prompts, stop }: Run, chat: Chat): AsyncGenerator<Prompt> {
+async function* givenThenPiped({ args, prompts, stop }: ChatOptions, chat: Chat): AsyncGenerator<Prompt> {
   const onSilence = (): void =>
     chat.parts.display.note("Nothing came on stdin. To wait for it, use @- or --interactive.");
   yield* prompts.turns;
@@ -66,7 +66,7 @@ async function* givenThenPiped({ args, prompts, stop }: Run, chat: Chat): AsyncG
 }
 
 /** One chat's failure does not stop the others. */
-async function runMany(run: Run): Promise<void> {
+async function runMany(run: ChatOptions): Promise<void> {
   const { args, selection, prompts, stop } = run;
   const jobs = selection.chats.map((choice) => async (write: (text: string) => void) => {
     if (stop.aborted) return;
@@ -83,7 +83,7 @@ async function runMany(run: Run): Promise<void> {
 }
 
 function newChat(
-  { args, selection, prompts, resources: { provider, tools, shoal } }: Run,
+  { args, selection, prompts, resources: { provider, tools, shoal } }: ChatOptions,
   choice: ChatChoice,
   keyboard: Keyboard | undefined,
   write: (text: string) => void,

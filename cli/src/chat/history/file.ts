@@ -14,12 +14,12 @@ import { replaceFile } from "@shoal/config/replace-file";
 import { readText } from "@shoal/config/text";
 import { failure } from "@shoal/contracts/problem";
 import { badUsage } from "../usage.ts";
-import { type History, linesIn, objectIn, parseHistory } from "./format.ts";
+import { type ChatHistory, linesIn, objectIn, parseHistory } from "./format.ts";
 
 /** A lock is held only during a save. */
 const LOCK_TIMEOUT_MS = 30_000;
 
-export function readHistory(path: string): History {
+export function readHistory(path: string): ChatHistory {
   checkIsFile(path);
   const history = parseHistory(readText(path));
   if (history.lines.length > 0 && !history.lines.some((line) => line.startsWith('{"') || objectIn(line)))

@@ -25,7 +25,7 @@ export interface StoredMessage {
   signature?: string;
 }
 
-export interface History {
+export interface ChatHistory {
   /** Every line as it was written, understood or not, so that a save loses nothing. */
   lines: string[];
   title?: string;
@@ -34,8 +34,8 @@ export interface History {
   skipped: number[];
 }
 
-export function parseHistory(text: string): History {
-  const history: History = { lines: [], messages: [], skipped: [] };
+export function parseHistory(text: string): ChatHistory {
+  const history: ChatHistory = { lines: [], messages: [], skipped: [] };
   for (const [index, written] of text.split(/\r\n?|\n/).entries()) {
     // This also drops the byte order mark in the middle of two joined files.
     const line = written.trim();

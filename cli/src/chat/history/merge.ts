@@ -1,7 +1,7 @@
 import { messageIn, metaIn } from "./format.ts";
 
 /** What a chat has to save, and how much of it this file was given before. */
-export interface Progress {
+export interface SaveProgress {
   lines: string[];
   saved: number;
   /** Where the current turn starts in `lines`. */
@@ -12,7 +12,7 @@ export interface Progress {
  * Adds a chat's new lines to those in a file, which another chat may have added to.
  * A turn stays in one piece, so that a reply follows its question, and a result its call.
  */
-export function mergeLines(inFile: string[], { lines, saved, turnStart }: Progress): string[] {
+export function mergeLines(inFile: string[], { lines, saved, turnStart }: SaveProgress): string[] {
   if (inFile.length === 0) return [...lines];
   // If the file has lost what it was given, it gets all of it again. A title may have changed `_meta`.
   const lastSaved = lines[saved - 1];

@@ -1,6 +1,6 @@
 import { warn } from "../terminal/display.ts";
 import { backUpIfOld, updateFile } from "./file.ts";
-import { CLEARED_LINE, type History, type StoredMessage, withTitle } from "./format.ts";
+import { type ChatHistory, CLEARED_LINE, type StoredMessage, withTitle } from "./format.ts";
 import { mergeLines } from "./merge.ts";
 import type { HistoryChoice } from "./select.ts";
 
@@ -29,7 +29,7 @@ export class Transcript {
 
   constructor(
     opening: StoredMessage[],
-    private readonly loaded: (History & { path: string }) | undefined,
+    private readonly loaded: (ChatHistory & { path: string }) | undefined,
     { save, autoSave }: HistoryChoice,
   ) {
     const earlier = loaded?.messages ?? [];

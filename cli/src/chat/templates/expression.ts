@@ -1,7 +1,7 @@
 export type Value = string | number | boolean;
 
 /** Names are looked up after parsing, so that a value can never change an expression's shape. */
-export interface Scope {
+export interface Bindings {
   lookUp(name: string): string | undefined;
   interpolate(text: string): string;
 }
@@ -50,7 +50,7 @@ export function isTrue(value: Value): boolean {
   return !["", "0", "false"].includes(String(value).toLowerCase());
 }
 
-export function evaluate(source: string, scope: Scope): Value {
+export function evaluate(source: string, scope: Bindings): Value {
   const tokens: string[] = source.match(TOKEN) ?? [];
   if (tokens.length > MAX_TOKENS) throw new ExpressionError("it is too long");
   const accept = (token: string): boolean => tokens[0] === token && Boolean(tokens.shift());

@@ -1,5 +1,5 @@
 /** Something to put in a config file: under the key `path`, or as one more item of the list there. */
-export interface Entry {
+export interface ConfigEntry {
   path: string[];
   value: unknown;
   /** Set for a list's item: a text in it that tells it from the others, whatever else the user changes. */
@@ -15,14 +15,14 @@ export interface Trace {
 }
 
 /** Edits a file's text in place, so that `remove` after `add` gives back every byte. Bad text is a `SyntaxError`. */
-export interface Format {
+export interface ConfigFormat {
   /** What must be appended to `text` before an entry can be added, such as the `{}` of an empty file. */
   seed(text: string, header?: object): string;
-  find(text: string, entry: Entry): unknown;
-  add(text: string, entry: Entry): { text: string; trace: Trace };
-  remove(text: string, entry: Entry, trace: Trace): string;
+  find(text: string, entry: ConfigEntry): unknown;
+  add(text: string, entry: ConfigEntry): { text: string; trace: Trace };
+  remove(text: string, entry: ConfigEntry, trace: Trace): string;
   /** The entry as a file of its own. */
-  show(entry: Entry): string;
+  show(entry: ConfigEntry): string;
 }
 
 export function lineEnding(text: string): string {

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import type { Entry, Format } from "./format.ts";
+import type { ConfigEntry, ConfigFormat } from "./format.ts";
 import { json } from "./json.ts";
 import { toml } from "./toml.ts";
 
 const RUNS = { seed: 1, numRuns: 500 };
 
-function roundTrip(format: Format, original: string, entry: Entry) {
+function roundTrip(format: ConfigFormat, original: string, entry: ConfigEntry) {
   const seeded = original + format.seed(original);
   const { text, trace } = format.add(seeded, entry);
   expect(format.find(text, entry)).toEqual(entry.value);
@@ -44,7 +44,7 @@ describe("JSON", () => {
   test("adding and removing gives back every byte", () => {
     const property = fc.property(
       file,
-      fc.constantFrom<Entry>(server, hook),
+      fc.constantFrom<ConfigEntry>(server, hook),
       (text, entry) => void roundTrip(json, text, entry),
     );
     fc.assert(property, RUNS);

@@ -7,10 +7,10 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser/lib/esm/main.js";
-import { type Entry, type Format, lineEnding, nested } from "./format.ts";
+import { type ConfigEntry, type ConfigFormat, lineEnding, nested } from "./format.ts";
 
 /** JSON, with the comments and trailing commas that editors allow. */
-export const json: Format = {
+export const json: ConfigFormat = {
   seed(text, header = {}) {
     const eol = lineEnding(text);
     const seed = `${text && "\n"}${JSON.stringify(header, null, 2)}\n`;
@@ -53,7 +53,7 @@ export const json: Format = {
   show: (entry) => JSON.stringify(nested(entry.path, leafOf(entry)), null, 2),
 };
 
-function leafOf({ value, marker }: Entry): unknown {
+function leafOf({ value, marker }: ConfigEntry): unknown {
   return marker === undefined ? value : [value];
 }
 
@@ -84,7 +84,7 @@ function descend(text: string, path: readonly string[]): Node[] {
   return chain;
 }
 
-function nodeOf(text: string, { path, marker, value: item }: Entry): Node | undefined {
+function nodeOf(text: string, { path, marker, value: item }: ConfigEntry): Node | undefined {
   const node = descend(text, path)[path.length];
   if (marker === undefined) return node;
   // One permission may be the start of another, so an item that is a text must match whole.

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
-import { type Entry, type Format, lineEnding, nested } from "./format.ts";
+import { type ConfigEntry, type ConfigFormat, lineEnding, nested } from "./format.ts";
 
 type Table = Record<string, unknown>;
 
 /** An entry is a table at the end of the file. Each edit is parsed again, and must have changed nothing else. */
-export const toml: Format = {
+export const toml: ConfigFormat = {
   seed: (text) => (text && !text.endsWith("\n") ? lineEnding(text) : ""),
   find: (text, { path }) => structuredClone(tableAt(read(text), path)),
 
@@ -52,7 +52,7 @@ function trailingComments(table: string): string {
   return lines.slice(lines.findLastIndex((line) => !/^\s*(#|$)/.test(line)) + 1).join("");
 }
 
-function checkEdit(before: string, after: string, entry: Entry): void {
+function checkEdit(before: string, after: string, entry: ConfigEntry): void {
   const rest = (text: string): Table => {
     const [group = "", name = ""] = entry.path;
     const root = read(text);
@@ -67,6 +67,6 @@ function checkEdit(before: string, after: string, entry: Entry): void {
   throw inlineTable(entry);
 }
 
-function inlineTable({ path: [group] }: Entry): SyntaxError {
+function inlineTable({ path: [group] }: ConfigEntry): SyntaxError {
   return new SyntaxError(`${group} is not written as one [${group}.NAME] table for each entry`);
 }

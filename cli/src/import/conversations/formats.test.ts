@@ -12,7 +12,7 @@ import {
   jsonl,
 } from "../../../../test/support/histories.ts";
 import { collected, readFiles } from "../../../../test/support/read-files.ts";
-import { Repositories } from "../repositories.ts";
+import { KnownRepositories } from "../repositories.ts";
 import { rulesOf } from "../rules.ts";
 import { itemOf } from "./item.ts";
 
@@ -420,7 +420,7 @@ test("no reader throws, whatever stands where it expects something else", () => 
       for (const finding of await collected(readConversations(formatOf(sample), entries, file))) {
         const messages =
           ("timeline" in finding &&
-            itemOf(finding, file, rulesOf({ include: [], exclude: [] }), new Repositories()).item
+            itemOf(finding, file, rulesOf({ include: [], exclude: [] }), new KnownRepositories()).item
               ?.messages) ||
           [];
         expect(messages.every(({ text }) => /\S/.test(text))).toBe(true);
@@ -455,7 +455,7 @@ test("no reader of Markdown throws, whatever its marks' order", () => {
   );
   const property = fc.property(fc.array(marks, { maxLength: 40, size: "max" }), (lines) => {
     for (const draft of TEXT_FORMATS.flatMap(({ read }) => read(lines.join("\n"), file))) {
-      const { item } = itemOf(draft, file, rulesOf({ include: [], exclude: [] }), new Repositories());
+      const { item } = itemOf(draft, file, rulesOf({ include: [], exclude: [] }), new KnownRepositories());
       if (item) expect(importedConversation.safeParse(item).error).toBeUndefined();
     }
   });

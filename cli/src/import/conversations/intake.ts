@@ -1,21 +1,21 @@
 import type { ImportItem } from "@shoal/contracts/memory/conversation";
-import type { Draft } from "@shoal/importers/conversations/format";
+import type { SourceConversation } from "@shoal/importers/conversations/format";
 import { objectOf, textsOf } from "@shoal/importers/conversations/json";
 import type { Finding } from "@shoal/importers/conversations/read";
 import type { InputFile } from "@shoal/importers/files/input-file";
 import type { Report } from "@shoal/importers/report";
 import { normaliseRemote } from "../../remote.ts";
 import type { Destination } from "../destination.ts";
-import { Receipt } from "../ledger.ts";
-import type { Repositories } from "../repositories.ts";
+import { FileResult } from "../ledger.ts";
+import type { KnownRepositories } from "../repositories.ts";
 import { EXCLUDED, MAYBE_EXCLUDED, type Rules } from "../rules.ts";
-import { itemOf, whereaboutsOf } from "./item.ts";
+import { checkoutCluesOf, itemOf } from "./item.ts";
 
 const ACTIVE_MS = 10 * 60_000;
 
 export interface IntakeSettings {
   rules: Rules;
-  repositories: Repositories;
+  repositories: KnownRepositories;
   report: Report;
   destination: Destination;
   /** The files are being followed, so one may end in the middle of a line. Only conversations are followed. */
@@ -27,18 +27,18 @@ export async function takeConversations(
   findings: AsyncIterable<Finding> | Iterable<Finding>,
   file: InputFile,
   settings: IntakeSettings,
-): Promise<Receipt> {
+): Promise<FileResult> {
   const { rules, repositories, report, destination, watch } = settings;
-  const receipt = new Receipt();
+  const fileResult = new FileResult();
   // A session that is still going on would have the ledger rewritten at every turn.
-  if (watch && Date.now() - file.modifiedAt < ACTIVE_MS) receipt.isFinal = false;
+  if (watch && Date.now() - file.modifiedAt < ACTIVE_MS) fileResult.isFinal = false;
   function leaveOut(reason: string): void {
     report.leaveOut(reason);
-    receipt.leftOut.push(reason);
+    fileResult.leftOut.push(reason);
   }
   async function send(item: ImportItem, origin: string): Promise<void> {
-    receipt.sent++;
-    await destination.conversation(item, origin, (id) => receipt.ids.push(id));
+    fileResult.sent++;
+    await destination.conversation(item, origin, (id) => fileResult.ids.push(id));
   }
 
   for await (const finding of findings) {
@@ -46,10 +46,10 @@ export async function takeConversations(
     if ("leftOut" in finding) leaveOut(finding.leftOut);
     else if ("fault" in finding) {
       // Its client is in the middle of writing it, and the next look will see the rest.
-      if (finding.unfinished && watch) receipt.isFinal = false;
+      if (finding.unfinished && watch) fileResult.isFinal = false;
       else {
         report.skip(origin, finding.fault);
-        receipt.skipped.push({ origin, reason: finding.fault });
+        fileResult.skipped.push({ origin, reason: finding.fault });
       }
     } else if ("item" in finding) {
       const { repo, repo_aliases: aliases, metadata } = objectOf(finding.item);
@@ -60,8 +60,8 @@ export async function takeConversations(
       if (isAdmitted) await send(finding.item, origin);
       else leaveOut(EXCLUDED);
     } else {
-      receipt.places.push(...whereaboutsOf(finding, file));
-      receipt.isFinal &&= !finding.provisional && !finding.lostFolder;
+      fileResult.places.push(...checkoutCluesOf(finding, file));
+      fileResult.isFinal &&= !finding.provisional && !finding.lostFolder;
       const refusal = refusalOf(finding, file, settings);
       const { item, masked = 0 } = refusal ? {} : itemOf(finding, file, rules, repositories);
       report.masked += masked;
@@ -69,17 +69,17 @@ export async function takeConversations(
       else leaveOut(refusal ?? "no text from a user or an assistant");
     }
   }
-  return receipt;
+  return fileResult;
 }
 
 /** Why the rules leave a conversation out, if they do. */
 export function refusalOf(
-  draft: Draft,
+  conversation: SourceConversation,
   file: InputFile,
   { rules, repositories }: IntakeSettings,
 ): string | undefined {
-  const recorded = normaliseRemote(draft.remote ?? "");
-  const places = whereaboutsOf(draft, file).map((each) => ({
+  const recorded = normaliseRemote(conversation.remote ?? "");
+  const places = checkoutCluesOf(conversation, file).map((each) => ({
     folder: each.folder,
     ...repositories.of(each),
   }));
@@ -89,7 +89,7 @@ export function refusalOf(
   ];
   if (!rules.admits([file.path, ...names])) return EXCLUDED;
   const mayBeExcluded =
-    (draft.lostFolder && rules.mayExclude(draft.lostFolder)) ||
+    (conversation.lostFolder && rules.mayExclude(conversation.lostFolder)) ||
     names.some(rules.mayExcludeAlias) ||
     (!recorded &&
       places.some(

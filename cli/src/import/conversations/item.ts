@@ -3,10 +3,10 @@ import type { ImportedConversation, ImportItem } from "@shoal/contracts/memory/c
 import { MAX_REPO_ALIASES } from "@shoal/contracts/memory/limits";
 import { isoTime } from "@shoal/contracts/time";
 import { contentOf } from "@shoal/importers/conversations/content";
-import type { Draft } from "@shoal/importers/conversations/format";
+import type { SourceConversation } from "@shoal/importers/conversations/format";
 import type { InputFile } from "@shoal/importers/files/input-file";
 import { normaliseRemote } from "../../remote.ts";
-import type { Repositories, Repository, Whereabouts } from "../repositories.ts";
+import type { CheckoutClues, KnownRepositories, Repository } from "../repositories.ts";
 import type { Rules } from "../rules.ts";
 
 const MAX_BRANCHES = 100;
@@ -20,20 +20,25 @@ export interface Prepared {
   masked: number;
 }
 
-export function whereaboutsOf(draft: Draft, file: InputFile): Whereabouts[] {
-  const branches = [...new Set(draft.branches)].slice(0, MAX_BRANCHES);
-  const time = Date.parse(startOf(draft, file));
-  return (draft.folders ?? [])
+export function checkoutCluesOf(conversation: SourceConversation, file: InputFile): CheckoutClues[] {
+  const branches = [...new Set(conversation.branches)].slice(0, MAX_BRANCHES);
+  const time = Date.parse(startOf(conversation, file));
+  return (conversation.folders ?? [])
     .filter((folder) => folder && folder.length <= MAX_FOLDER_CHARS)
     .map((folder) => ({ folder, branches, time }));
 }
 
-/** A draft as the memory service takes it. */
-export function itemOf(draft: Draft, file: InputFile, rules: Rules, repositories: Repositories): Prepared {
-  const places = whereaboutsOf(draft, file);
+/** A conversation as the memory service takes it. */
+export function itemOf(
+  conversation: SourceConversation,
+  file: InputFile,
+  rules: Rules,
+  repositories: KnownRepositories,
+): Prepared {
+  const places = checkoutCluesOf(conversation, file);
   const found = places.map((each) => repositories.of(each));
   const masker = new Masker();
-  const { title, messages, steps } = contentOf(draft, {
+  const { title, messages, steps } = contentOf(conversation, {
     keepsSteps: rules.keepsSteps,
     mask: (text) => masker.text(text),
     isExcluded: (path) =>
@@ -41,28 +46,28 @@ export function itemOf(draft: Draft, file: InputFile, rules: Rules, repositories
     inRepository: relativeTo(places.flatMap(({ folder }, at) => rootOf(folder, found[at]))),
   });
   const item = {
-    source: draft.source,
+    source: conversation.source,
     title,
-    timestamp: startOf(draft, file),
-    ...repoFieldsOf(draft, found[0]),
-    metadata: metadataOf(draft),
+    timestamp: startOf(conversation, file),
+    ...repoFieldsOf(conversation, found[0]),
+    metadata: metadataOf(conversation),
     messages,
     steps: steps.length > 0 ? steps : undefined,
   };
   return { item: messages.length > 0 ? item : undefined, masked: masker.count };
 }
 
-function startOf({ timestamp, timeline }: Draft, file: InputFile): string {
+function startOf({ timestamp, timeline }: SourceConversation, file: InputFile): string {
   const first = timeline.find((event) => "role" in event && event.timestamp && event.text.trim());
   return timestamp ?? first?.timestamp ?? isoTime(file.modifiedAt);
 }
 
 export function repoFieldsOf(
-  draft: Draft,
+  conversation: SourceConversation,
   repository?: Repository,
 ): Pick<ImportedConversation, "repo" | "repo_aliases" | "repo_root_commit"> {
   // The recorded remote still holds where the folder is gone, or on another machine.
-  const repo = normaliseRemote(draft.remote ?? "") ?? repository?.name;
+  const repo = normaliseRemote(conversation.remote ?? "") ?? repository?.name;
   if (!repository || repository.since === undefined) return { repo };
   const { name, aliases, root, rootCommit } = repository;
   const others = [...new Set([name, root, ...aliases])].flatMap((alias) =>
@@ -91,7 +96,12 @@ function relativeTo(roots: { path: string; isKnown: boolean }[]): (path: string)
     path.slice(prefixes.find((prefix) => prefix !== "/" && path.startsWith(prefix))?.length) || path;
 }
 
-function metadataOf({ thread, branches = [], automated, forkedFrom }: Draft): ImportItem["metadata"] {
+function metadataOf({
+  thread,
+  branches = [],
+  automated,
+  forkedFrom,
+}: SourceConversation): ImportItem["metadata"] {
   // A detached checkout is on no branch.
   const named = branches.filter((branch) => branch !== "HEAD");
   const distinct = [...new Set(named)].slice(-MAX_BRANCHES);

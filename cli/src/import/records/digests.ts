@@ -8,7 +8,7 @@ import type { Source } from "@shoal/contracts/queries/source";
 const DIGEST_CHARS = 16;
 const MARK_CHARS = 4;
 
-export function digestOf(text: string): string {
+export function digestOfText(text: string): string {
   return hash("sha256", text, "base64url").slice(0, DIGEST_CHARS);
 }
 
@@ -17,7 +17,7 @@ export function contentPart(stored: string): string {
 }
 
 export function placeMark({ namedAfter }: Source): string {
-  return namedAfter ? digestOf(namedAfter.path).slice(0, MARK_CHARS) : "";
+  return namedAfter ? digestOfText(namedAfter.path).slice(0, MARK_CHARS) : "";
 }
 
 export function withFingerprint(digest: string, fingerprint: string | undefined): string {

@@ -2,7 +2,7 @@
 // deleting one row would rewrite all that follow it. So a row takes the number under which it is stored.
 import type { Skipped } from "@shoal/contracts/queries/source";
 import type { Checked } from "./checked.ts";
-import { contentPart, digestOf } from "./digests.ts";
+import { contentPart, digestOfText } from "./digests.ts";
 
 const NUMBERED = /^(.*) \(([2-9]|[1-9]\d{1,8})\)$/s;
 
@@ -11,7 +11,7 @@ type Stored = ReadonlyMap<string, string | null>;
 
 /** A numbered row's digest leaves out its id, so that the row is found under any number. */
 export function rowDigest({ record, json }: Checked): string {
-  return digestOf(NUMBERED.test(record.id) ? JSON.stringify({ ...record, id: "" }) : json);
+  return digestOfText(NUMBERED.test(record.id) ? JSON.stringify({ ...record, id: "" }) : json);
 }
 
 export async function* withStoredNumbers(items: AsyncIterable<Item>, stored: Stored): AsyncGenerator<Item> {

@@ -8,7 +8,7 @@ import type { Source } from "@shoal/contracts/queries/source";
 import { storableText } from "@shoal/contracts/text";
 import { partsOf } from "@shoal/importers/records/fingerprint";
 import { checkedRecords } from "./checked.ts";
-import { contentPart, digestOf, placeMark, requireOwnWorkspace, withFingerprint } from "./digests.ts";
+import { contentPart, digestOfText, placeMark, requireOwnWorkspace, withFingerprint } from "./digests.ts";
 import { renamesIn } from "./renames.ts";
 import { rowDigest, withStoredNumbers } from "./repeated-rows.ts";
 
@@ -128,7 +128,7 @@ async function* changedBatches(
     const timeless = { created: 0, updated: 0, doneAt: record.doneAt && 0, fingerprint: text };
     const digest = isTable
       ? rowDigest(item)
-      : digestOf(source.fileTimes ? JSON.stringify({ ...record, ...timeless }) : json);
+      : digestOfText(source.fileTimes ? JSON.stringify({ ...record, ...timeless }) : json);
     if (stored && digest === contentPart(stored)) {
       if (isContent(record)) report.unchanged++;
       continue;

@@ -5,8 +5,8 @@ import type { OperationName } from "@shoal/contracts/registry";
 import type { ImportProgress } from "@shoal/contracts/upload";
 import type { Upload } from "@shoal/gateway";
 
-export type Job = Upload & { config: Config["import"] };
+export type UploadJob = Upload & { config: Config["import"] };
 
-export type ToReader = { job: Job } | { id: number; output?: unknown; problem?: Problem };
+export type ToReader = { job: UploadJob } | { id: number; output?: unknown; problem?: Problem };
 
 export type FromReader = { id: number; name: OperationName; input: unknown } | { progress: ImportProgress };

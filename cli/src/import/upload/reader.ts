@@ -12,16 +12,16 @@ import { Report } from "@shoal/importers/report";
 import { toServer } from "../destination.ts";
 import { Importer } from "../importer.ts";
 import { checkOptions } from "../options.ts";
-import { Repositories, type Repository, type Whereabouts } from "../repositories.ts";
+import { type CheckoutClues, KnownRepositories, type Repository } from "../repositories.ts";
 import { rulesOf } from "../rules.ts";
 import { stateFile } from "../state.ts";
-import type { FromReader, Job, ToReader } from "./messages.ts";
+import type { FromReader, ToReader, UploadJob } from "./messages.ts";
 
 const PROGRESS_MS = 200;
 
 /** For anyone but the owner: the folders that a transcript names are not looked for on the server's disk. */
-class ForeignRepositories extends Repositories {
-  override of({ folder }: Whereabouts): Repository {
+class ForeignRepositories extends KnownRepositories {
+  override of({ folder }: CheckoutClues): Repository {
     return { name: folder, aliases: [], remotes: [], suspects: [] };
   }
 
@@ -43,7 +43,11 @@ function send(message: FromReader, onSent?: () => void): void {
   process.send?.(message, undefined, undefined, () => onSent?.());
 }
 
-async function importFile(job: Job, report: Report, onProgress: (share: number) => void): Promise<void> {
+async function importFile(
+  job: UploadJob,
+  report: Report,
+  onProgress: (share: number) => void,
+): Promise<void> {
   const { path, options, caller, config } = job;
   await checkOptions(options);
   const isOwner = hasScope(caller, "owner");
@@ -54,7 +58,7 @@ async function importFile(job: Job, report: Report, onProgress: (share: number) 
     // An agent's instructions would become notes that follow a temporary file. In a workspace they are a record.
     workspace: options.workspace ?? (agentFileAt(path) && workspaceOf(path)),
     rules: rulesOf(config),
-    repositories: isOwner ? new Repositories(stateFile("repositories")) : new ForeignRepositories(),
+    repositories: isOwner ? new KnownRepositories(stateFile("repositories")) : new ForeignRepositories(),
     report,
     destination: toServer(call, report, {}),
   }).run([listing], onProgress);
@@ -72,7 +76,7 @@ function problemOf(error: Error): Problem {
     : refuse("invalid", "unreadable_file", `It could not be read: ${error.message}`).refused;
 }
 
-async function run(job: Job): Promise<void> {
+async function run(job: UploadJob): Promise<void> {
   const report = new Report();
   let share = 0;
   const progress = (): ImportProgress => {

@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { join, relative, sep } from "node:path";
 import type { Client } from "@shoal/contracts/client";
-import { type Fault, type Listing, list } from "@shoal/importers/files/walk";
+import { type Listing, list, type UnreadablePath } from "@shoal/importers/files/walk";
 import { agentFileAt } from "@shoal/importers/notes/agent-files";
 import { Vault } from "@shoal/importers/records/markdown/vault";
 import { workspaceOf } from "@shoal/importers/records/names";
@@ -32,7 +32,7 @@ export interface Assignment {
   indexes: string;
 }
 
-export interface Outcome {
+export interface JobResult {
   warnings: string[];
   /** What to print, if anything was stored. */
   summary?: string;
@@ -52,8 +52,8 @@ export const jobs = {
 
   transcripts(
     call: Client,
-    job: Assignment & { changed: { root: string; paths: string[]; faults: Fault[] }[] },
-  ): Promise<Outcome> {
+    job: Assignment & { changed: { root: string; paths: string[]; faults: UnreadablePath[] }[] },
+  ): Promise<JobResult> {
     const listings = job.changed.map(({ root, paths, faults }) => ({ ...listingOf(root, paths), faults }));
     return run(call, job, listings);
   },
@@ -62,7 +62,7 @@ export const jobs = {
   async whole(
     call: Client,
     job: Assignment & { roots: string[]; others: string[] },
-  ): Promise<Outcome & { vaults: Map<string, Versions>; holdsNotes: boolean }> {
+  ): Promise<JobResult & { vaults: Map<string, Versions>; holdsNotes: boolean }> {
     const workspaceFor = (root: string): string => job.options.workspace ?? workspaceOf(root);
     const workspaces = new Set(job.roots.map(workspaceFor));
     const sharing = job.others.filter((root) => workspaces.has(workspaceFor(root)));
@@ -84,7 +84,7 @@ export const jobs = {
   async notes(
     call: Client,
     job: Assignment & { root: string; paths: string[] },
-  ): Promise<Outcome & { isOutdated: boolean }> {
+  ): Promise<JobResult & { isOutdated: boolean }> {
     const { root, paths, gone, options } = job;
     const index = new DiskIndex(indexFolder(job, root));
     const known = new Vault(options, index);
@@ -106,7 +106,7 @@ async function run(
   { options, sent, gone }: Assignment,
   listings: Listing[],
   following?: SourceOptions["following"],
-): Promise<Outcome> {
+): Promise<JobResult> {
   const report = new Report();
   let trouble: string | undefined;
   try {

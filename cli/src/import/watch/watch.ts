@@ -11,8 +11,8 @@ import { send } from "../../client/http.ts";
 import { contentOf } from "../../remote.ts";
 import { printable } from "../../terminal/output.ts";
 import type { ImportOptions } from "../options.ts";
+import { FileTracker, type Outlet } from "./file-tracker.ts";
 import { follow, followedFor } from "./followed.ts";
-import { Follower, type Outlet } from "./follower.ts";
 import { CALL_TIMEOUT_MS, JobProcess } from "./job-process.ts";
 import type { RunJob } from "./jobs.ts";
 
@@ -35,11 +35,11 @@ export async function watch(paths: string[], options: ImportOptions): Promise<ne
 }
 
 class Watcher implements Outlet {
-  private readonly named?: Follower;
-  private local?: Follower;
+  private readonly named?: FileTracker;
+  private local?: FileTracker;
   private readonly jobs = new JobProcess();
   /** What earlier commands left to be followed, by its entry. */
-  private remembered = new Map<string, Follower>();
+  private remembered = new Map<string, FileTracker>();
   private readonly troubles = new Map<object, string>();
   private readonly warned = new Set<string>();
   private configText?: string;
@@ -55,15 +55,15 @@ class Watcher implements Outlet {
     private readonly paths: string[],
     private readonly options: ImportOptions,
   ) {
-    if (paths.length > 0) this.named = this.followerOf(paths, { ...options, local: false });
+    if (paths.length > 0) this.named = this.trackerOf(paths, { ...options, local: false });
   }
 
   async tick(): Promise<void> {
     if (performance.now() >= this.checkAt) await this.attempt(this, () => this.checkSurroundings());
     // Nothing is sent under rules that cannot be read.
     if (this.troubles.has(this)) return;
-    for (const follower of this.followers())
-      if (follower.isDue) await this.attempt(follower, () => follower.look());
+    for (const tracker of this.trackers())
+      if (tracker.isDue) await this.attempt(tracker, () => tracker.look());
     if (this.isRemembered || !this.named?.followsRecords || this.troubles.has(this.named)) return;
     this.isRemembered = true;
     await follow(this.paths, this.options);
@@ -88,7 +88,7 @@ class Watcher implements Outlet {
   }
 
   close(): void {
-    for (const follower of this.followers()) follower.close();
+    for (const tracker of this.trackers()) tracker.close();
   }
 
   /** A server that was stopped stays stopped; one that restarts may have a new address. */
@@ -100,15 +100,15 @@ class Watcher implements Outlet {
     return server;
   }
 
-  private followerOf(paths: readonly string[], options: ImportOptions): Follower {
-    return new Follower(
+  private trackerOf(paths: readonly string[], options: ImportOptions): FileTracker {
+    return new FileTracker(
       paths.map((path) => [path]),
       options,
       this,
     );
   }
 
-  private followers(): Follower[] {
+  private trackers(): FileTracker[] {
     return [this.named ?? [], this.local ?? [], ...this.remembered.values()].flat();
   }
 
@@ -131,7 +131,7 @@ class Watcher implements Outlet {
       (await this.databaseIdIfDue()) ?? this.databaseId,
     ];
     if (rules !== this.rules || databaseId !== this.databaseId)
-      for (const each of this.followers()) each.reset();
+      for (const each of this.trackers()) each.reset();
     [this.rules, this.databaseId] = [rules, databaseId];
     if (this.local) this.followRemembered();
   }
@@ -144,7 +144,7 @@ class Watcher implements Outlet {
     const { rules, notice, localFolders } = await this.run("settings", { config });
     this.configText = text;
     if (notice) this.warn(notice);
-    if (local) this.local ??= new Follower(localFolders, this.options, this);
+    if (local) this.local ??= new FileTracker(localFolders, this.options, this);
     return rules;
   }
 
@@ -160,11 +160,11 @@ class Watcher implements Outlet {
         return [
           key,
           before.get(key) ??
-            this.followerOf(entry.paths, { data, dataTyped, config, ...entry.options, watch: true }),
+            this.trackerOf(entry.paths, { data, dataTyped, config, ...entry.options, watch: true }),
         ];
       }),
     );
-    for (const [key, follower] of before) if (!this.remembered.has(key)) follower.close();
+    for (const [key, tracker] of before) if (!this.remembered.has(key)) tracker.close();
   }
 
   /** A local server starts anew for a restore, which shows in its record, so then it is asked at once. */

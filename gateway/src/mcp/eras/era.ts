@@ -1,12 +1,12 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { ClientSession } from "../../protocol/sessions.ts";
-import { Catalogue } from "../catalogue.ts";
+import { ClientView } from "../client-view.ts";
 import type { Exchanges } from "../exchange.ts";
 import type { Hub } from "../hub.ts";
 import type { Listener, Listeners } from "../streams/listeners.ts";
 
 export type Route = { Querystring: { tools?: string | string[] } };
-export type Request = FastifyRequest<Route>;
+export type McpRequest = FastifyRequest<Route>;
 
 /** What the adapters of both eras work with. */
 export interface Endpoint {
@@ -17,10 +17,10 @@ export interface Endpoint {
   listen(listener: Listener, reply: FastifyReply): void;
 }
 
-export function catalogueOf(
+export function viewOf(
   { upstreams }: Hub,
-  { caller, query }: Request,
+  { caller, query }: McpRequest,
   client?: ClientSession,
-): Catalogue {
-  return new Catalogue(caller, upstreams, query.tools?.toString(), client);
+): ClientView {
+  return new ClientView(caller, upstreams, query.tools?.toString(), client);
 }

@@ -4,7 +4,7 @@ import type { FastifyReply } from "fastify";
 import type { ClientSession } from "../../protocol/sessions.ts";
 import { EventStream } from "../streams/event-stream.ts";
 import type { Listener } from "../streams/listeners.ts";
-import { catalogueOf, type Endpoint, type Request } from "./era.ts";
+import { type Endpoint, type McpRequest, viewOf } from "./era.ts";
 
 /** The SDK's client reconnects only twice, so its two waits must together outlast a restart. */
 const RECONNECT_MS = 3000;
@@ -30,16 +30,16 @@ export class SessionStreams {
     });
   }
 
-  open(session: ClientSession, request: Request, reply: FastifyReply): void {
+  open(session: ClientSession, request: McpRequest, reply: FastifyReply): void {
     const { hub } = this.endpoint;
-    const catalogue = catalogueOf(hub, request, session);
+    const view = viewOf(hub, request, session);
     const lastEventId = request.headers["last-event-id"]?.toString();
     hub.peers.tell("listening", session.id, null);
     if (lastEventId) this.restore(session.id, lastEventId);
     const stream = new EventStream(reply);
     const listener: Listener = {
       session,
-      catalogue,
+      view,
       stream,
       subscriptions: () => hub.preferences.of(session.id)?.subscriptions ?? new Map(),
       tell: (message) => hub.preferences.wants(session, message) && stream.send(message),

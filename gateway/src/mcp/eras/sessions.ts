@@ -17,7 +17,7 @@ import { type ClientSession, Sessions } from "../../protocol/sessions.ts";
 import { CAPABILITIES, CORE_METHODS, METHOD_NOT_FOUND, method, SERVER_INFO } from "../core.ts";
 import { Exchange } from "../exchange.ts";
 import { subscribe, unsubscribe } from "../resources.ts";
-import { catalogueOf, type Endpoint, type Request } from "./era.ts";
+import { type Endpoint, type McpRequest, viewOf } from "./era.ts";
 import { SessionStreams } from "./session-stream.ts";
 
 const METHODS = new Map([
@@ -47,7 +47,7 @@ export class SessionEra {
     });
   }
 
-  async post(request: Request, reply: FastifyReply, message: RpcMessage): Promise<unknown> {
+  async post(request: McpRequest, reply: FastifyReply, message: RpcMessage): Promise<unknown> {
     const { hub, exchanges } = this.endpoint;
     if (isRequest(message) && message.method === "initialize")
       return this.initialize(request, reply, message);
@@ -56,18 +56,18 @@ export class SessionEra {
       if (message.method !== "notifications/initialized") hub.peers.tell("sent", session.id, message);
       return reply.code(202).send();
     }
-    const exchange = new Exchange(request, reply, session, catalogueOf(hub, request, session), message);
+    const exchange = new Exchange(request, reply, session, viewOf(hub, request, session), message);
     const handler = METHODS.get(message.method);
     return exchange.finish(
       handler ? await exchanges.during(exchange, () => handler(hub, exchange)) : METHOD_NOT_FOUND,
     );
   }
 
-  listen(request: Request, reply: FastifyReply): void {
+  listen(request: McpRequest, reply: FastifyReply): void {
     this.#streams.open(this.resume(request), request, reply);
   }
 
-  resume(request: Request): ClientSession {
+  resume(request: McpRequest): ClientSession {
     const session = this.#sessions.resume(request.caller, request.headers["mcp-session-id"]);
     checkProtocolVersion(request.headers["mcp-protocol-version"]);
     // The spread comes last: Node 20 copies ten times more slowly when a field follows it.
@@ -75,8 +75,8 @@ export class SessionEra {
     return session;
   }
 
-  private async initialize(request: Request, reply: FastifyReply, message: RpcRequest): Promise<unknown> {
-    const response = await negotiate(message, catalogueOf(this.endpoint.hub, request).instructions());
+  private async initialize(request: McpRequest, reply: FastifyReply, message: RpcRequest): Promise<unknown> {
+    const response = await negotiate(message, viewOf(this.endpoint.hub, request).instructions());
     const version = (response.result as { protocolVersion: string } | undefined)?.protocolVersion;
     if (version)
       reply.header(

@@ -1,9 +1,9 @@
 import { LoggingLevelSchema } from "@modelcontextprotocol/sdk/types.js";
 import { isObject } from "@shoal/contracts/json";
 import { decodeHeader, META, mirroredArguments, STATELESS_VERSION } from "@shoal/mcp-transport/stateless";
-import { metaOf, type Outcome, RPC_ERROR, type RpcRequest, refusal } from "../../protocol/json-rpc.ts";
-import type { Catalogue } from "../catalogue.ts";
-import type { Request } from "./era.ts";
+import { metaOf, RPC_ERROR, type RpcOutcome, type RpcRequest, refusal } from "../../protocol/json-rpc.ts";
+import type { ClientView } from "../client-view.ts";
+import type { McpRequest } from "./era.ts";
 
 const LOG_LEVELS: readonly unknown[] = [undefined, ...LoggingLevelSchema.options];
 /** The param that `Mcp-Name` repeats. */
@@ -14,7 +14,10 @@ const NAMED_BY = new Map([
 ]);
 
 /** Why a request's `_meta` or headers are refused, if they are. A proxy may act on the headers, so they must be true. */
-export function faultInRequest({ headers }: Request, { method, params }: RpcRequest): Outcome | undefined {
+export function faultInRequest(
+  { headers }: McpRequest,
+  { method, params }: RpcRequest,
+): RpcOutcome | undefined {
   const meta = metaOf(params) ?? {};
   const version = meta[META.version];
   if (typeof version !== "string") return badMeta(META.version, "a protocol version");
@@ -39,11 +42,11 @@ export function faultInRequest({ headers }: Request, { method, params }: RpcRequ
 
 /** A mounted tool's schema may ask for some arguments in headers too. Shoal's own ask for none. */
 export function faultInArguments(
-  { headers }: Request,
+  { headers }: McpRequest,
   { method, params }: RpcRequest,
-  catalogue: Catalogue,
-): Outcome | undefined {
-  const tool = method === "tools/call" && typeof params?.name === "string" && catalogue.findTool(params.name);
+  view: ClientView,
+): RpcOutcome | undefined {
+  const tool = method === "tools/call" && typeof params?.name === "string" && view.findTool(params.name);
   if (!tool || "tool" in tool) return undefined;
   const wrong = mirroredArguments(tool.listed.inputSchema, params?.arguments).find(
     ([header, text]) => decodeHeader(headers[header]) !== text,
@@ -51,10 +54,10 @@ export function faultInArguments(
   return wrong && mismatch(wrong[0]);
 }
 
-function badMeta(key: string, wanted: string): Outcome {
+function badMeta(key: string, wanted: string): RpcOutcome {
   return refusal(RPC_ERROR.invalidParams, `params._meta["${key}"] must be ${wanted}.`);
 }
 
-function mismatch(header: string): Outcome {
+function mismatch(header: string): RpcOutcome {
   return refusal(RPC_ERROR.headerMismatch, `The header ${header} is missing, or differs from the body.`);
 }

@@ -6,9 +6,9 @@ import {
   type Fields,
   isRequest,
   metaOf,
-  type Outcome,
   RPC_ERROR,
   type RpcMessage,
+  type RpcOutcome,
   type RpcRequest,
   refusal,
 } from "../../protocol/json-rpc.ts";
@@ -16,7 +16,7 @@ import { type ClientSession, knownFeatures } from "../../protocol/sessions.ts";
 import { CAPABILITIES, CORE_METHODS, METHOD_NOT_FOUND, SERVER_INFO } from "../core.ts";
 import { Exchange } from "../exchange.ts";
 import { Copies } from "./copies.ts";
-import { catalogueOf, type Endpoint, type Request } from "./era.ts";
+import { type Endpoint, type McpRequest, viewOf } from "./era.ts";
 import { faultInArguments, faultInRequest } from "./stateless-checks.ts";
 import { listen } from "./subscriptions.ts";
 import { FALLS_BACK_TO_SESSION, Twins } from "./twins.ts";
@@ -24,12 +24,12 @@ import { FALLS_BACK_TO_SESSION, Twins } from "./twins.ts";
 const CACHEABLE = /\/(list|read|discover)$/;
 const OWN_META = { [META.serverInfo]: SERVER_INFO };
 
-export function speaksStateless({ headers }: Request, message: RpcMessage): boolean {
+export function speaksStateless({ headers }: McpRequest, message: RpcMessage): boolean {
   return isStateless(message) || headers["mcp-protocol-version"] === STATELESS_VERSION;
 }
 
 /** The id of a stateless client that names itself, as `shoal stdio` does. */
-export function namedClientId({ caller, headers }: Request): string | undefined {
+export function namedClientId({ caller, headers }: McpRequest): string | undefined {
   const name = headers[CLIENT_HEADER];
   return name ? jsonDigest([caller.space, caller.tokenId, name]) : undefined;
 }
@@ -44,21 +44,21 @@ export class StatelessEra {
     this.#copies = new Copies(endpoint.hub.peers);
   }
 
-  async post(request: Request, reply: FastifyReply, given: RpcMessage): Promise<unknown> {
+  async post(request: McpRequest, reply: FastifyReply, given: RpcMessage): Promise<unknown> {
     const { hub, exchanges } = this.endpoint;
     // Over HTTP a client cancels by closing the request's stream, and has nothing else to tell.
     if (!isRequest(given)) return reply.code(202).send();
-    const refuse = (fault: Outcome): FastifyReply => {
+    const refuse = (fault: RpcOutcome): FastifyReply => {
       request.noteFailure?.();
       return reply.code(400).send({ jsonrpc: "2.0", id: given.id, ...fault });
     };
     const fault = faultInRequest(request, given);
     if (fault) return refuse(fault);
     const { session, message, contested } = this.identify(request, given);
-    const catalogue = catalogueOf(hub, request, session);
-    const mismatch = faultInArguments(request, message, catalogue);
+    const view = viewOf(hub, request, session);
+    const mismatch = faultInArguments(request, message, view);
     if (mismatch) return refuse(mismatch);
-    const exchange = new Exchange(request, reply, session, catalogue, message);
+    const exchange = new Exchange(request, reply, session, view, message);
 
     if (message.method === "server/discover") return this.discover(exchange, contested);
     if (message.method === "subscriptions/listen") {
@@ -71,7 +71,7 @@ export class StatelessEra {
     return finish(exchange, await exchanges.during(exchange, () => handler(hub, exchange)));
   }
 
-  private identify(request: Request, given: RpcRequest): Identified {
+  private identify(request: McpRequest, given: RpcRequest): Identified {
     const {
       [META.version]: _,
       [META.clientInfo]: clientInfo,
@@ -108,7 +108,7 @@ export class StatelessEra {
 
   private copyOf(
     fingerprint: string,
-    { headers, raw }: Request,
+    { headers, raw }: McpRequest,
     { id, method }: RpcRequest,
   ): string | undefined {
     // Only a mounted server's session needs copies told apart.
@@ -118,7 +118,7 @@ export class StatelessEra {
   }
 
   private async discover(exchange: Exchange, contested: string | undefined): Promise<unknown> {
-    const { catalogue, reply, message } = exchange;
+    const { view, reply, message } = exchange;
     if (contested && !(await this.#twins.claim(contested))) {
       const data = { supported: SUPPORTED_PROTOCOL_VERSIONS, requested: STATELESS_VERSION };
       const why = "Another client looks just like this one. Use a session, or send a Shoal-Client header.";
@@ -126,7 +126,7 @@ export class StatelessEra {
         .code(400)
         .send({ jsonrpc: "2.0", id: message.id, ...refusal(RPC_ERROR.unsupportedVersion, why, data) });
     }
-    const instructions = catalogue.instructions();
+    const instructions = view.instructions();
     return finish(exchange, {
       result: { supportedVersions: [STATELESS_VERSION], capabilities: CAPABILITIES, instructions },
     });
@@ -142,7 +142,7 @@ interface Identified {
 }
 
 /** Gives the core's outcome the fields and codes of this revision. */
-function finish(exchange: Exchange, outcome: Outcome): string | undefined {
+function finish(exchange: Exchange, outcome: RpcOutcome): string | undefined {
   const { method, params } = exchange.message;
   if ("error" in outcome) {
     const { code, message, data } = outcome.error;

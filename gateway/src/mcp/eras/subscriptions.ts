@@ -4,9 +4,9 @@ import {
   type Fields,
   metaOf,
   notification,
-  type Outcome,
   RPC_ERROR,
   type RpcMessage,
+  type RpcOutcome,
   refusal,
 } from "../../protocol/json-rpc.ts";
 import type { Exchange } from "../exchange.ts";
@@ -21,8 +21,8 @@ const FILTER_KEYS = new Map([
 ]);
 
 /** Opens the stream of a `subscriptions/listen`, or returns why not. */
-export async function listen(endpoint: Endpoint, exchange: Exchange): Promise<Outcome | undefined> {
-  const { session, catalogue, message, reply } = exchange;
+export async function listen(endpoint: Endpoint, exchange: Exchange): Promise<RpcOutcome | undefined> {
+  const { session, view, message, reply } = exchange;
   // Loaded late, so that a gateway without stateless clients starts sooner.
   const { specTypeSchemas } = await import("@modelcontextprotocol/server");
   const parsed = specTypeSchemas.SubscriptionFilter["~standard"].validate(message.params?.notifications);
@@ -46,19 +46,19 @@ export async function listen(endpoint: Endpoint, exchange: Exchange): Promise<Ou
     if (isWanted) send(method, params);
   };
   send("notifications/subscriptions/acknowledged", { notifications: filter });
-  endpoint.listen({ session, catalogue, stream, tell, subscriptions: () => subscriptions }, reply);
+  endpoint.listen({ session, view, stream, tell, subscriptions: () => subscriptions }, reply);
   return undefined;
 }
 
 /** A resource that is unknown, or out of the token's reach, is left out, which the acknowledgement shows. */
 async function subscribeAll(
   { hub }: Endpoint,
-  { request, session, catalogue }: Exchange,
+  { request, session, view }: Exchange,
   uris: string[],
 ): Promise<Map<string, string | undefined>> {
   const subscriptions = new Map<string, string | undefined>();
   for (const uri of uris) {
-    const found = catalogue.findResource(uri);
+    const found = view.findResource(uri);
     if (found && "resource" in found) {
       const digest = await digestOfResource(found, clientFor(hub, request)).catch(() => undefined);
       if (digest) subscriptions.set(uri, digest);

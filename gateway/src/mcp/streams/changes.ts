@@ -28,11 +28,9 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
   async function checkResources(surface: Surface, listener: Listener): Promise<void> {
     const subscriptions = listener.subscriptions();
     for (const [uri, known] of [...subscriptions]) {
-      const found = listener.catalogue.findResource(uri);
+      const found = listener.view.findResource(uri);
       if (!found || !("surface" in found) || found.surface !== surface) continue;
-      const digest = await digestOfResource(found, busClient(bus, listener.catalogue.caller)).catch(
-        () => known,
-      );
+      const digest = await digestOfResource(found, busClient(bus, listener.view.caller)).catch(() => known);
       if (digest === known || !subscriptions.has(uri)) continue;
       subscriptions.set(uri, digest);
       listener.tell(notification("notifications/resources/updated", { uri }));
@@ -42,7 +40,7 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
   async function checkPrompts(surface: Surface, space: string): Promise<void> {
     if (typeof surface.prompts !== "function") return;
     // Each person has prompts of their own.
-    for (const person of new Set([...listeners.in(space)].map(({ catalogue }) => catalogue.caller.person))) {
+    for (const person of new Set([...listeners.in(space)].map(({ view }) => view.caller.person))) {
       const key = `${surface.service} ${space} ${person ?? ""}`;
       const known = promptDigests.get(key);
       const call = busClient(bus, { ...systemCaller(space), person });
@@ -50,7 +48,7 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
       promptDigests.set(key, digest);
       if (known === undefined || digest === known) continue;
       for (const listener of listeners.in(space)) {
-        const { surfaces: shown, caller } = listener.catalogue;
+        const { surfaces: shown, caller } = listener.view;
         if (
           caller.person === person &&
           shown.includes(surface) &&
@@ -83,12 +81,12 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
   }
 
   function catchUp(listener: Listener): void {
-    const { session, catalogue } = listener;
+    const { session, view } = listener;
     const uris = [...listener.subscriptions().keys()];
-    for (const surface of catalogue.surfaces)
+    for (const surface of view.surfaces)
       if (uris.length > 0 || typeof surface.prompts === "function") recheck(surface, session.space);
     for (const uri of uris) {
-      const found = catalogue.findResource(uri);
+      const found = view.findResource(uri);
       if (found && "server" in found) void upstreams.renewSubscription(session, found);
     }
   }
@@ -97,7 +95,7 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
     bus.subscribe<Notice>(noticeSubject(surface.service), ({ space }) => recheck(surface, space));
   upstreams.onListChange((server, kinds) => {
     for (const listener of listeners.all())
-      if (listener.catalogue.reaches(server)) for (const kind of kinds) listChanged(listener, kind);
+      if (listener.view.reaches(server)) for (const kind of kinds) listChanged(listener, kind);
   });
   setInterval(() => listeners.all().forEach(catchUp), SWEEP_MS).unref();
 

@@ -1,7 +1,7 @@
 import type { FastifyReply } from "fastify";
 import type { RpcMessage } from "../../protocol/json-rpc.ts";
 import type { ClientSession } from "../../protocol/sessions.ts";
-import type { Catalogue } from "../catalogue.ts";
+import type { ClientView } from "../client-view.ts";
 import type { Hub } from "../hub.ts";
 import type { EventStream } from "./event-stream.ts";
 
@@ -10,7 +10,7 @@ const KEEP_ALIVE_MS = 25_000;
 /** A stream on which a client hears of changes: a session's `GET`, or a `subscriptions/listen`. */
 export interface Listener {
   session: ClientSession;
-  catalogue: Catalogue;
+  view: ClientView;
   stream: EventStream;
   /** By URI. For a resource of ours, the value is a digest of what the client last knew it to hold. */
   subscriptions(): Map<string, string | undefined>;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { isObject } from "@shoal/contracts/json";
 import { META } from "@shoal/mcp-transport/stateless";
-import { type Fields, metaOf, type Outcome, RPC_ERROR, refusal } from "../../protocol/json-rpc.ts";
+import { type Fields, metaOf, RPC_ERROR, type RpcOutcome, refusal } from "../../protocol/json-rpc.ts";
 
 const MAX_ROUNDS = 100;
 /** A server that asks nothing, and only wants to be called again, is not ready yet. */
@@ -13,9 +13,9 @@ const POLL_MS = 250;
  * each question to it, and calls the server again with the answers.
  */
 export async function callInRounds(
-  call: (retry: Fields) => Promise<Outcome>,
-  ask: (method: string, params?: Fields) => Promise<Outcome>,
-): Promise<Outcome> {
+  call: (retry: Fields) => Promise<RpcOutcome>,
+  ask: (method: string, params?: Fields) => Promise<RpcOutcome>,
+): Promise<RpcOutcome> {
   let retry: Fields = { inputResponses: undefined, requestState: undefined };
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const outcome = await call(retry);

@@ -1,10 +1,16 @@
 import { isObject } from "@shoal/contracts/json";
-import { type Fields, type Outcome, RPC_ERROR, type RpcMessage, refusal } from "../../protocol/json-rpc.ts";
+import {
+  type Fields,
+  RPC_ERROR,
+  type RpcMessage,
+  type RpcOutcome,
+  refusal,
+} from "../../protocol/json-rpc.ts";
 
 const MAX_WAITING = 1000;
 
 interface Suspended {
-  outcome: Promise<Outcome>;
+  outcome: Promise<RpcOutcome>;
   cancellation: AbortController;
   /** What its client was asked in the last round. */
   asked: RpcMessage[];
@@ -44,8 +50,8 @@ export class SuspendedCalls {
     id: string,
     { requestState, inputResponses, ...params }: Fields,
     signal: AbortSignal | undefined,
-    start: (params: Fields, signal: AbortSignal) => Promise<Outcome>,
-  ): Promise<Outcome> {
+    start: (params: Fields, signal: AbortSignal) => Promise<RpcOutcome>,
+  ): Promise<RpcOutcome> {
     const call =
       requestState === undefined ? begin((own) => start(params, own)) : this.resume(id, inputResponses);
     if (!call)
@@ -75,7 +81,7 @@ export class SuspendedCalls {
     for (const id of this.#suspended.keys()) this.take(id);
   }
 
-  private suspend(id: string, call: Suspended): Outcome {
+  private suspend(id: string, call: Suspended): RpcOutcome {
     const abandon = (key: string): void => this.take(key)?.cancellation.abort();
     const [oldest] = this.#suspended.keys();
     if (oldest && this.#suspended.size >= MAX_WAITING) abandon(oldest);
@@ -108,7 +114,7 @@ export class SuspendedCalls {
   }
 }
 
-function begin(start: (signal: AbortSignal) => Promise<Outcome>): Suspended {
+function begin(start: (signal: AbortSignal) => Promise<RpcOutcome>): Suspended {
   const cancellation = new AbortController();
   return { outcome: start(cancellation.signal), cancellation, asked: [] };
 }

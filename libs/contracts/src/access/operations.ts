@@ -27,7 +27,7 @@ export const tally = z.object({
   lastAt: z.int(),
 });
 /** How often one token made one kind of call on one gateway, in the hour that starts at `hour`. */
-export type Tally = z.output<typeof tally>;
+export type AuditTally = z.output<typeof tally>;
 const tallies = z.object({ tallies: z.array(tally) });
 
 // Strict inputs: a misspelt `scopes` or `space` must not fall back on a wider default.

@@ -1,6 +1,6 @@
 import type { Fact } from "../log.ts";
 import type { Model, Tag } from "./library.ts";
-import type { Branch, Session, Thought } from "./thinking.ts";
+import type { Branch, ThinkingSession, Thought } from "./thinking.ts";
 
 /** The streams are `model:<name>` and `tag:<name>`, after `<person>/` unless they are the owner's. */
 export type LibraryEvent =
@@ -21,9 +21,12 @@ export interface Numbering {
  * so a follower needs no earlier one.
  */
 export type SessionEvent =
-  | Fact<"ThoughtRecorded", { session: Session; numbering: Numbering; thought: Thought; branch?: Branch }>
-  | Fact<"SessionResumed", { session: Session; numbering: Numbering }>
-  | Fact<"SessionErased", Pick<Session, "author">>;
+  | Fact<
+      "ThoughtRecorded",
+      { session: ThinkingSession; numbering: Numbering; thought: Thought; branch?: Branch }
+    >
+  | Fact<"SessionResumed", { session: ThinkingSession; numbering: Numbering }>
+  | Fact<"SessionErased", Pick<ThinkingSession, "author">>;
 
 export const SESSION_EVENT_TYPES = ["ThoughtRecorded", "SessionResumed", "SessionErased"] as const;
 
@@ -34,6 +37,6 @@ export interface CurrentSession {
 }
 
 /** The stream is `client:<MCP session>`, so that erasing a session does not send a client back to an older one. */
-export type ClientEvent = Fact<"ClientSeated", CurrentSession & Pick<Session, "author">>;
+export type ClientEvent = Fact<"ClientSeated", CurrentSession & Pick<ThinkingSession, "author">>;
 
 export type ModelsEvent = LibraryEvent | SessionEvent | ClientEvent;

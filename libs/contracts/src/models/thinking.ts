@@ -16,7 +16,7 @@ export const session = z.object({
   updatedAt: z.iso.datetime(),
   lastAccessedAt: z.iso.datetime().describe("The last thought or resume"),
 });
-export type Session = z.infer<typeof session>;
+export type ThinkingSession = z.infer<typeof session>;
 
 export const thought = z.object({
   id: z.string().describe("Unique in its session: `3` on the main chain, `<branch>:3` on a branch"),
@@ -90,7 +90,7 @@ export const step = z.object({
   sessionTitle: z.string().max(200).optional(),
   sessionTags: z.array(z.string().min(1).max(50)).max(20).optional(),
 });
-export type Step = z.output<typeof step>;
+export type ThinkingStep = z.output<typeof step>;
 
 export const stepReply = z.object({
   thoughtNumber: z.number(),

@@ -82,7 +82,7 @@ const change = z.object({
     .record(z.string(), z.object({ from: z.string().nullable(), to: z.string().nullable() }))
     .optional(),
 });
-export type Change = z.output<typeof change>;
+export type HistoryItem = z.output<typeof change>;
 
 const branch = summary.extend({
   tags,

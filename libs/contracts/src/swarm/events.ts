@@ -151,7 +151,7 @@ export type ActivityEvent =
 
 export type MemberEvent = LifecycleEvent | ActivityEvent;
 
-interface Change {
+interface TaskChange {
   by: Sender;
   scopes?: WriterScopes;
   notes?: string;
@@ -180,23 +180,23 @@ export interface NewTask extends TaskFields {
 
 /** A task's stream is its id. It is `open` once posted, released or reopened, and again once a claim's `until` passes. */
 export type TaskEvent =
-  | Fact<"TaskPosted", Change & NewTask>
+  | Fact<"TaskPosted", TaskChange & NewTask>
   /** Holds the fields that change. `brief` replaces the note that came with the task. */
-  | Fact<"TaskEdited", Change & Partial<TaskFields> & { brief?: string }>
+  | Fact<"TaskEdited", TaskChange & Partial<TaskFields> & { brief?: string }>
   /** `writtenAt` is set by an import. */
-  | Fact<"TaskCommented", Change & { writtenAt?: number }>
-  | Fact<"TaskClaimed", Change & { until: number }>
-  | Fact<"TaskReleased", Change>
+  | Fact<"TaskCommented", TaskChange & { writtenAt?: number }>
+  | Fact<"TaskClaimed", TaskChange & { until: number }>
+  | Fact<"TaskReleased", TaskChange>
   /** Its holder has been told that the claim is over. */
-  | Fact<"TaskLapsed", Change>
+  | Fact<"TaskLapsed", TaskChange>
   /** Its `notBefore` has passed. */
-  | Fact<"TaskDue", Change>
+  | Fact<"TaskDue", TaskChange>
   /** For a gate, this is the commander's approval. */
-  | Fact<"TaskCompleted", Change>
-  | Fact<"TaskCancelled", Change>
+  | Fact<"TaskCompleted", TaskChange>
+  | Fact<"TaskCancelled", TaskChange>
   /** A gate stays shut, and what waits for it stays blocked. */
-  | Fact<"TaskRefused", Change>
-  | Fact<"TaskReopened", Change>;
+  | Fact<"TaskRefused", TaskChange>
+  | Fact<"TaskReopened", TaskChange>;
 
 /** A worker that has crashed never lets go, so a claim ends by itself at its `until`. */
 export function hasLapsed(until: number, now: number): boolean {

@@ -1,8 +1,8 @@
 import { failure } from "@shoal/contracts";
 import pLimit from "p-limit";
 import postgres from "postgres";
-import { tablesWithText } from "./catalogue.ts";
 import { type Database, DRIVER_OPTIONS, drizzleOver, preparedTexts, type Send, sender } from "./database.ts";
+import { tablesWithText } from "./introspection.ts";
 import { Scheduler } from "./scheduler.ts";
 import { transact } from "./transaction.ts";
 

@@ -87,14 +87,14 @@ function pgliteFor(folder: string): string {
 }
 
 /** A data directory that is being made or deleted. */
-export const draftOf = (folder: string): string => `${folder}.draft`;
+export const stagingOf = (folder: string): string => `${folder}.draft`;
 /** The old data directory, during the two renames that end a major upgrade. */
 export const supersededOf = (folder: string): string => `${folder}.superseded`;
 
 /** Takes back a major upgrade that was killed before its last rename, and clears up after one that got past it. */
 export function settleUpgrade(folder: string): void {
-  const [draft, superseded] = [draftOf(folder), supersededOf(folder)];
-  rmSync(draft, { recursive: true, force: true });
+  const [staging, superseded] = [stagingOf(folder), supersededOf(folder)];
+  rmSync(staging, { recursive: true, force: true });
   if (!existsSync(superseded)) return;
   const isUpgraded = existsSync(folder);
   if (isUpgraded && majorOf(folder) <= majorOf(superseded)) {
@@ -102,17 +102,17 @@ export function settleUpgrade(folder: string): void {
     throw failure("conflict", "other_postgres_version", message);
   }
   // Renamed before it is deleted, so that half of it is never taken for the database.
-  renameSync(superseded, isUpgraded ? draft : folder);
+  renameSync(superseded, isUpgraded ? staging : folder);
   syncFolder(dirname(folder));
-  rmSync(draft, { recursive: true, force: true });
+  rmSync(staging, { recursive: true, force: true });
 }
 
 /** A half-made database never opens again, so it is made aside and appears in one rename. */
 async function initialise(folder: string): Promise<void> {
-  const draft = draftOf(folder);
-  await makeEmptyDatabase(draft);
-  syncTree(draft);
-  renameSync(draft, folder);
+  const staging = stagingOf(folder);
+  await makeEmptyDatabase(staging);
+  syncTree(staging);
+  renameSync(staging, folder);
   syncFolder(dirname(folder));
 }
 

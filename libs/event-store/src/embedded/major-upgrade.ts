@@ -9,7 +9,7 @@ import { failure } from "@shoal/contracts/problem";
 import { sql } from "drizzle-orm";
 import type { Database, Db } from "../database/database.ts";
 import { migrate, migrationState } from "../database/migrate.ts";
-import { draftOf, makeEmptyDatabase, settleUpgrade, supersededOf } from "./engine.ts";
+import { makeEmptyDatabase, settleUpgrade, stagingOf, supersededOf } from "./engine.ts";
 import { openEmbedded } from "./open.ts";
 
 /** Where rows pass from one Postgres to the other, within each data directory. Every start empties it. */
@@ -25,22 +25,22 @@ export async function upgradeMajor(
   schemas: Schemas,
   onCrash: (error: Error) => void,
 ): Promise<void> {
-  const draft = draftOf(folder);
+  const staging = stagingOf(folder);
   const source = await openEmbedded(folder, onCrash);
   try {
     await checkRoom(source.db, folder);
-    await makeEmptyDatabase(draft);
-    const target = await openEmbedded(draft, onCrash);
-    const ends = { source: { database: source, folder }, target: { database: target, folder: draft } };
+    await makeEmptyDatabase(staging);
+    const target = await openEmbedded(staging, onCrash);
+    const ends = { source: { database: source, folder }, target: { database: target, folder: staging } };
     await copySchemas(ends, schemas).finally(target.close);
   } finally {
     await source.close();
   }
-  syncTree(draft);
+  syncTree(staging);
 
   for (const [from, to] of [
     [folder, supersededOf(folder)],
-    [draft, folder],
+    [staging, folder],
   ] as const) {
     renameSync(from, to);
     syncFolder(dirname(folder));

@@ -1,8 +1,8 @@
 // Rewrites a table while it serves, as pg_repack does on a server: rows are copied in small batches, a trigger repeats
 // each write in the copy, and the copy then takes the table's place. It relies on PGlite's running one transaction at a time.
 import { sql } from "drizzle-orm";
-import { cloneTable, type StoredTable } from "../database/catalogue.ts";
 import type { Database, Db } from "../database/database.ts";
+import { cloneTable, type StoredTable } from "../database/introspection.ts";
 
 /** Dropping it also drops the trigger. */
 export const DROP_UNFINISHED_REWRITE = "drop schema if exists shoal_rewrite cascade";

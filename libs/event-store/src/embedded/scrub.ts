@@ -4,8 +4,8 @@ import { readdirSync, statfsSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { failure } from "@shoal/contracts/problem";
 import { sql } from "drizzle-orm";
-import { type StoredTable, tablesWithText } from "../database/catalogue.ts";
 import type { Database } from "../database/database.ts";
+import { type StoredTable, tablesWithText } from "../database/introspection.ts";
 import { rewriteOnline } from "./rewrite.ts";
 
 /** `vacuum full` holds up every caller, so a larger table is copied in batches. */

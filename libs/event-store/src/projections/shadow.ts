@@ -1,7 +1,7 @@
 import { getTableName, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
-import { cloneTable } from "../database/catalogue.ts";
 import type { Db, Tx } from "../database/database.ts";
+import { cloneTable } from "../database/introspection.ts";
 
 /** Copies of a projection's tables in a schema of their own, for a replay to fill. */
 export class Shadow {

@@ -2,7 +2,7 @@ import { MAX_MESSAGE_BYTES, MAX_TITLE_CHARS } from "@shoal/contracts/memory/limi
 import { withoutPrivate } from "@shoal/contracts/memory/private";
 import type { Step } from "@shoal/contracts/memory/steps";
 import { clip } from "@shoal/contracts/text";
-import type { Draft, Turn } from "./format.ts";
+import type { SourceConversation, Turn } from "./format.ts";
 import { withoutShoalContext } from "./markup.ts";
 import { absolute, MAX_CHARS, type StepContext } from "./steps/context.ts";
 import { StepList } from "./steps/steps.ts";
@@ -21,7 +21,7 @@ export interface ContentOptions extends Omit<StepContext, "clean"> {
 
 /** What is stored of a draft. The service itself masks messages, and drops their private parts. */
 export function contentOf(
-  draft: Draft,
+  draft: SourceConversation,
   options: ContentOptions,
 ): { title?: string; messages: Turn[]; steps: Step[] } {
   const clean = (text: string): string => options.mask(withoutPrivate(withoutShoalContext(text)));

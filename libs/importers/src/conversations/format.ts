@@ -16,7 +16,7 @@ export interface Turn {
 export type Timeline = (Turn | Action)[];
 
 /** A conversation as its source has it: texts may be blank, and anything else may be missing. */
-export interface Draft {
+export interface SourceConversation {
   source: string;
   timeline: Timeline;
   /** The source's own id, by which a later import finds it. */
@@ -45,18 +45,18 @@ export interface LeftOut {
 
 export const SUBAGENT: LeftOut = { leftOut: "a subagent's work, which no person typed" };
 
-export type Reading = Draft | LeftOut | { item: ImportItem };
+export type ReadResult = SourceConversation | LeftOut | { item: ImportItem };
 
 /** Each JSON value is a conversation. */
 export interface ListFormat {
   recognises(value: unknown): boolean;
-  readOne(value: unknown): Reading;
+  readOne(value: unknown): ReadResult;
 }
 
 /** The JSON values are the lines of one conversation. One line that is recognised settles the format. */
 export interface TranscriptFormat {
   recognises(value: unknown): boolean;
-  readAll(lines: AsyncIterable<Record<string, unknown>>, file: InputFile): Promise<Reading>;
+  readAll(lines: AsyncIterable<Record<string, unknown>>, file: InputFile): Promise<ReadResult>;
 }
 
 /** A file of Markdown that holds conversations. */
@@ -65,7 +65,7 @@ export interface TextFormat {
   paths: RegExp;
   /** Tried on the file's start. */
   opening: RegExp;
-  read(text: string, file: InputFile): Reading[];
+  read(text: string, file: InputFile): ReadResult[];
 }
 
 export type Format = ListFormat | TranscriptFormat;

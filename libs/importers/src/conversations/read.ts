@@ -1,12 +1,12 @@
 import { type InputFile, unreadable } from "../files/input-file.ts";
 import type { JsonEntry, JsonFault } from "../files/json-values.ts";
-import type { Format, Reading } from "./format.ts";
+import type { Format, ReadResult } from "./format.ts";
 import { type Json, objectOf } from "./json.ts";
 
 /** A file with more is not what its first lines made it seem. */
 const MAX_BAD_LINES = 10_000;
 
-export type Finding = { where: string } & (Reading | JsonFault);
+export type Finding = { where: string } & (ReadResult | JsonFault);
 
 /** The conversations among a file's values, and the values that could not be read. */
 export async function* readConversations(

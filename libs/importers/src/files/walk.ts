@@ -9,11 +9,11 @@ export interface Listing {
   root: string;
   files: InputFile[];
   /** What could not be listed, and why. */
-  faults: Fault[];
+  faults: UnreadablePath[];
   folders?: { path: string; identity: string; isEmpty: boolean }[];
 }
 
-export interface Fault {
+export interface UnreadablePath {
   path: string;
   fault: string;
 }
@@ -45,8 +45,8 @@ export function list(root: string, enters?: Visitor["enters"]): Listing {
 }
 
 /** Visits a file or a folder, in the order of names. Links are followed, but no folder is entered twice. */
-export function walk(root: string, { enters = () => true, file, folder }: Visitor): Fault[] {
-  const faults: Fault[] = [];
+export function walk(root: string, { enters = () => true, file, folder }: Visitor): UnreadablePath[] {
+  const faults: UnreadablePath[] = [];
   const entered = new Set<string>();
 
   function visit(path: string): void {

@@ -3,7 +3,7 @@ import { BUILT_IN_TAGS } from "@shoal/contracts/models/library";
 import { objectOf, type PlainSchema } from "../arguments.ts";
 import { errorResult, renderWithinBudget } from "../reply.ts";
 import type { Tool } from "../surface.ts";
-import { type Action, type Args, action, argument, toolOfActions } from "../tool.ts";
+import { type Args, action, argument, type ToolAction, toolOfActions } from "../tool.ts";
 import { position, pretty } from "./tool-parts.ts";
 
 /** A space's own models can make a list outgrow a reply. Then it is cut, and goes on from `offset`. */
@@ -25,7 +25,7 @@ function withoutOffset({ offset: _, ...input }: Args): Args {
   return input;
 }
 
-const listModels: Action<"models_list"> = {
+const listModels: ToolAction<"models_list"> = {
   operation: "models_list",
   async run(args, call) {
     try {
@@ -43,7 +43,7 @@ const listModels: Action<"models_list"> = {
   },
 };
 
-const listTags: Action<"models_tags"> = {
+const listTags: ToolAction<"models_tags"> = {
   operation: "models_tags",
   async run(args, call) {
     const list = await call("models_tags", unchecked(withoutOffset(args)));
@@ -51,7 +51,7 @@ const listTags: Action<"models_tags"> = {
   },
 };
 
-const getCapabilityGraph: Action<"models_graph"> = {
+const getCapabilityGraph: ToolAction<"models_graph"> = {
   operation: "models_graph",
   async run(args, call) {
     const graph = await call("models_graph", unchecked(withoutOffset(args)));

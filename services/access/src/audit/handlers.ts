@@ -1,4 +1,4 @@
-import type { Tally } from "@shoal/contracts/access/operations";
+import type { AuditTally } from "@shoal/contracts/access/operations";
 import { isoTime } from "@shoal/contracts/time";
 import { sideRowsAfter } from "@shoal/event-store";
 import type { HandlersOf } from "@shoal/service";
@@ -10,7 +10,7 @@ import { tallies as table } from "./tables.ts";
 type Names = "audit" | "record" | "backup_trail" | "restore_trail";
 
 export function auditHandlers({ database }: Context): HandlersOf<`access_${Names}`> {
-  async function store({ tallies }: { tallies: Tally[] }): Promise<Record<string, never>> {
+  async function store({ tallies }: { tallies: AuditTally[] }): Promise<Record<string, never>> {
     await storeTallies(database, tallies);
     return {};
   }

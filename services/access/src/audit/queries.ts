@@ -1,10 +1,10 @@
-import type { Tally } from "@shoal/contracts/access/operations";
+import type { AuditTally } from "@shoal/contracts/access/operations";
 import { type Database, type Db, insertRows, replacing } from "@shoal/event-store";
 import { and, desc, eq, lt, max, min, or, sql, sum } from "drizzle-orm";
 import { tallies } from "./tables.ts";
 
 /** Totals only grow, so a late copy of an earlier one changes nothing. */
-export async function storeTallies(database: Database, batch: readonly Tally[]): Promise<void> {
+export async function storeTallies(database: Database, batch: readonly AuditTally[]): Promise<void> {
   const ifLater = "where excluded.calls + excluded.failed > tallies.calls + tallies.failed";
   const onConflict = `${replacing(tallies, [tallies.id])} ${ifLater}`;
   await database.transaction((tx) => insertRows(tx, tallies, batch, onConflict), { background: true });
@@ -21,7 +21,7 @@ export async function readTrail(
   db: Db,
   space: string,
   { token, limit, offset }: { token?: string; limit: number; offset: number },
-): Promise<Omit<Tally, "id" | "space" | "hour">[]> {
+): Promise<Omit<AuditTally, "id" | "space" | "hour">[]> {
   const { hour, tokenId, tokenName, person, call } = tallies;
   const ofToken = token === undefined ? undefined : or(eq(tokenName, token), eq(tokenId, token));
   return db

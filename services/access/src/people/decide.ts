@@ -3,11 +3,11 @@ import type { Decision } from "@shoal/event-store";
 import type { AccessEvent, Invitation } from "../events.ts";
 import { ensureSpace } from "../spaces/decide.ts";
 import { type Holdings, isTaken, type MadeToken, refuseIfFull, revocationOf } from "../tokens/decide.ts";
-import { type GrantRequest, grantOf, makerName } from "../tokens/grant.ts";
+import { makerName, type RightsRequest, rightsOf } from "../tokens/rights.ts";
 import type { Minted } from "../tokens/secrets.ts";
 import { type Person, refuseToActAs } from "./person.ts";
 
-export interface Invite extends Pick<GrantRequest, "scopes" | "creator" | "defaultRate">, Minted {
+export interface Invite extends Pick<RightsRequest, "scopes" | "creator" | "defaultRate">, Minted {
   person: string;
   validMs: number;
   again: boolean;
@@ -44,7 +44,7 @@ export function decideInvite(
       `${person} ${known.isRemoved ? "was" : "is already"} a person here, and an invitation opens all that they stored. If this is the same person, add --again. Else choose another name.`,
     );
   }
-  const grant = grantOf(command, now);
+  const grant = rightsOf(command, now);
   if ("refused" in grant) return grant;
 
   const expiresAt = Math.min(now + command.validMs, grant.expiresAt ?? Infinity);

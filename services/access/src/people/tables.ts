@@ -1,6 +1,6 @@
 import { wholeNumber } from "@shoal/event-store/log/tables";
 import { boolean, jsonb, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { Grant } from "../events.ts";
+import type { TokenRights } from "../events.ts";
 import { schema } from "../schema.ts";
 
 /** A removed person keeps their row, so that their name is not handed on. */
@@ -24,7 +24,7 @@ export const invitations = schema.table(
     hash: text("hash").primaryKey(),
     space: text("space").notNull(),
     person: text("person").notNull(),
-    grant: jsonb("token_grant").$type<Grant>().notNull(),
+    grant: jsonb("token_grant").$type<TokenRights>().notNull(),
     expiresAt: wholeNumber("expires_at").notNull(),
     invitedBy: text("invited_by").notNull(),
     invitingToken: text("inviting_token").notNull(),

@@ -1,9 +1,9 @@
 import { type Caller, hasScope, OWNER, OWNER_PERSON, personOf, type Refusal, refuse } from "@shoal/contracts";
 import type { Decision } from "@shoal/event-store";
-import type { AccessEvent, Grant } from "../events.ts";
+import type { AccessEvent, TokenRights } from "../events.ts";
 import { type Person, refuseToActAs } from "../people/person.ts";
 import { ensureSpace } from "../spaces/decide.ts";
-import { type GrantRequest, grantOf, makerName } from "./grant.ts";
+import { makerName, type RightsRequest, rightsOf } from "./rights.ts";
 import type { Minted } from "./secrets.ts";
 
 /** So that a space's list fits in one reply. */
@@ -17,7 +17,7 @@ export interface NamedToken {
   person?: string;
 }
 
-export type MadeToken = Grant & NamedToken & Pick<Minted, "nonce">;
+export type MadeToken = TokenRights & NamedToken & Pick<Minted, "nonce">;
 
 /** A space's tokens, as they bear on one person. */
 export interface Holdings {
@@ -27,7 +27,7 @@ export interface Holdings {
   person?: Person;
 }
 
-export interface CreateToken extends GrantRequest, Minted {
+export interface CreateToken extends RightsRequest, Minted {
   id: string;
   name: string;
   /** As `personOf` gives it. */
@@ -57,8 +57,8 @@ export function decideCreate(
     const message = `${command.person} has been removed. The owner brings them back with: shoal invite ${command.person} --again`;
     return refuse("conflict", "person_removed", message);
   }
-  const grant = grantOf(command, now);
-  if ("refused" in grant) return grant;
+  const rights = rightsOf(command, now);
+  if ("refused" in rights) return rights;
   if (isTaken(name, holdings))
     return refuse("conflict", "name_taken", `A token is already named ${name}. Choose another name.`);
 
@@ -68,9 +68,9 @@ export function decideCreate(
     refuseIfFull(holdings, person) ?? {
       events: [
         ...ensureSpace(holdings.spaceExists),
-        { type: "TokenCreated", stream: id, data: { ...grant, name, person, hash, createdBy } },
+        { type: "TokenCreated", stream: id, data: { ...rights, name, person, hash, createdBy } },
       ],
-      result: { ...grant, id, name, person, nonce },
+      result: { ...rights, id, name, person, nonce },
     }
   );
 }

@@ -8,8 +8,8 @@ import type { Context } from "../context.ts";
 import { inSpace } from "../spaces/origin.ts";
 import { createToken, revokeToken } from "./commands.ts";
 import type { MadeToken } from "./decide.ts";
-import { defaultScopes } from "./grant.ts";
 import { callerOf, listTokens, lookUp } from "./queries.ts";
+import { defaultScopes } from "./rights.ts";
 import { Secrets } from "./secrets.ts";
 
 type Names = "whoami" | "lookup" | "head" | `token_${"create" | "list" | "revoke" | "retire"}`;

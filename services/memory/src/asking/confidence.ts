@@ -1,6 +1,6 @@
 import type { Answer } from "@shoal/contracts/memory/replies";
 import { countIn } from "../search/index/postings.ts";
-import type { Scope } from "../search/index/scope.ts";
+import type { SearchScope } from "../search/index/scope.ts";
 import { coverageOf } from "../search/ranking/context.ts";
 import type { Hit, Ranking } from "../search/ranking/rank.ts";
 import { IMAGINED_MESSAGES, rarity, type Term } from "../search/ranking/terms.ts";
@@ -19,7 +19,7 @@ const EVIDENCE_HITS = 5;
 const CLOSE_IN_MEANING = 0.4;
 
 /** How well the best hits bear on a question. Scores cannot tell: some hit is always the best. */
-export function assess({ hits, query, terms }: Ranking, scope: Scope): Assessment {
+export function assess({ hits, query, terms }: Ranking, scope: SearchScope): Assessment {
   const [best] = hits;
   if (!best) return NOTHING;
   if (query.isOnlyPeriods)

@@ -9,7 +9,7 @@ import type { Viewer } from "../catalogue/visibility.ts";
 import { commonCount, isLoadedBy, type Note, subjectsOf } from "../notes/note.ts";
 import { readNotes } from "../notes/queries.ts";
 import { docOf } from "../search/index/postings.ts";
-import type { Scope, ScopeFilters } from "../search/index/scope.ts";
+import type { ScopeFilters, SearchScope } from "../search/index/scope.ts";
 import { TRAIT } from "../search/index/traits.ts";
 import type { Passage, Ranked } from "../search/passages.ts";
 import type { Hit } from "../search/ranking/rank.ts";
@@ -156,7 +156,7 @@ export class Hints {
     return [];
   }
 
-  private async read({ index }: Scope, docs: readonly number[]): Promise<StepWithRemark[]> {
+  private async read({ index }: SearchScope, docs: readonly number[]): Promise<StepWithRemark[]> {
     return docs.length === 0
       ? []
       : readStepsWithRemarks(

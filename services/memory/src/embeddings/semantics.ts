@@ -3,7 +3,7 @@ import type { Logger } from "@shoal/service";
 import { LRUCache } from "lru-cache";
 import type { Viewer } from "../catalogue/visibility.ts";
 import type { IndexReader } from "../search/index/reader.ts";
-import type { Scope } from "../search/index/scope.ts";
+import type { SearchScope } from "../search/index/scope.ts";
 import type { Similar } from "../search/ranking/fusion.ts";
 import type { Corpus } from "./corpus.ts";
 import { cosine, type Embedder, EmbedderFault } from "./embedder.ts";
@@ -16,7 +16,7 @@ const PAUSE_MS = { first: 2000, longest: 5 * 60_000 };
 const REMEMBERED_TEXTS = 10_000;
 
 /** Finds what is near to one query in a scope of a corpus: by default, of memory's own. */
-export type Meaning = (scope: Scope, corpus?: Corpus) => Promise<Similar | undefined>;
+export type Meaning = (scope: SearchScope, corpus?: Corpus) => Promise<Similar | undefined>;
 
 /**
  * Search by meaning, with one embedder. It only ever adds to a ranking: while the embedder fails, words alone rank.

@@ -8,7 +8,7 @@ const MAX_GROUPS = 100;
 const STEADY_MS = 6 * DAY_MS;
 const MINUTE_MS = 60_000;
 
-type Tally = Pick<Stats, "conversations" | "notes" | "messages">;
+type Counts = Pick<Stats, "conversations" | "notes" | "messages">;
 
 export function stats(
   census: Census,
@@ -23,9 +23,9 @@ export function stats(
   const offsetAt = offsetsIn(filters.time_zone ?? "UTC");
   const total = { conversations: 0, notes: 0, messages: 0, forgotten: 0 };
   const [byDay, bySource, byRepo] = [
-    new Map<number, Tally>(),
-    new Map<string, Tally>(),
-    new Map<string, Tally>(),
+    new Map<number, Counts>(),
+    new Map<string, Counts>(),
+    new Map<string, Counts>(),
   ];
 
   for (const item of census.values()) {
@@ -49,7 +49,7 @@ export function stats(
   };
 }
 
-function tallyOf<Key>(tallies: Map<Key, Tally>, key: Key): Tally {
+function tallyOf<Key>(tallies: Map<Key, Counts>, key: Key): Counts {
   let tally = tallies.get(key);
   if (!tally) {
     tally = { conversations: 0, notes: 0, messages: 0 };
@@ -58,7 +58,7 @@ function tallyOf<Key>(tallies: Map<Key, Tally>, key: Key): Tally {
   return tally;
 }
 
-function add(tally: Tally, { kind, messageCount }: Counted): void {
+function add(tally: Counts, { kind, messageCount }: Counted): void {
   if (kind === "note") tally.notes++;
   else {
     tally.conversations++;
@@ -66,8 +66,8 @@ function add(tally: Tally, { kind, messageCount }: Counted): void {
   }
 }
 
-function largest(tallies: Map<string, Tally>): [string, Tally][] {
-  const size = ({ conversations, notes }: Tally): number => conversations + notes;
+function largest(tallies: Map<string, Counts>): [string, Counts][] {
+  const size = ({ conversations, notes }: Counts): number => conversations + notes;
   return [...tallies].sort(([a, x], [b, y]) => size(y) - size(x) || (a < b ? -1 : 1)).slice(0, MAX_GROUPS);
 }
 

@@ -1,6 +1,6 @@
 import { MAX_SEARCH_ROWS } from "@shoal/contracts/memory/limits";
 import type { Request } from "../types.ts";
-import type { Entry } from "./index/reader.ts";
+import type { IndexEntry } from "./index/reader.ts";
 import type { Hit } from "./ranking/rank.ts";
 
 export type ResultMode = Request<"search">["result_mode"];
@@ -18,13 +18,13 @@ export function scoreOf(hit: Hit): number {
   return Number((1 / (1 + hit.standing)).toPrecision(4));
 }
 
-export function threadIdOf({ thread, id }: Entry): string {
+export function threadIdOf({ thread, id }: IndexEntry): string {
   return thread ?? `conversation:${id}`;
 }
 
 export function groupHits(hits: readonly Hit[], mode: ResultMode): Group[] {
   const groups = new Map<unknown, Group>();
-  const leaders = new Map<Entry, Hit>();
+  const leaders = new Map<IndexEntry, Hit>();
   for (const hit of hits) {
     const key = mode === "chunks" ? hit : mode === "threads" ? threadIdOf(hit.entry) : hit.entry;
     const group = groups.get(key);

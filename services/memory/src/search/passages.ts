@@ -4,7 +4,7 @@ import type { Step } from "@shoal/contracts/memory/steps";
 import type { Db } from "@shoal/event-store";
 import { type Attribution, attributionOf } from "../catalogue/visibility.ts";
 import type { Content, HeaderContent, StepContent } from "./index/content.ts";
-import type { Scope } from "./index/scope.ts";
+import type { SearchScope } from "./index/scope.ts";
 import { TRAIT } from "./index/traits.ts";
 import { readContent } from "./queries.ts";
 import type { Hit, Ranking } from "./ranking/rank.ts";
@@ -45,7 +45,7 @@ export interface Passage {
 
 export interface Ranked extends Ranking {
   space: string;
-  scope: Scope;
+  scope: SearchScope;
 }
 
 /** A passage for each hit, unless it has been forgotten since the ranking. Together they have at most `chars` for each. */

@@ -1,6 +1,6 @@
 import type { Db } from "@shoal/event-store";
 import type { Viewer } from "../catalogue/visibility.ts";
-import type { Scope, ScopeFilters } from "./index/scope.ts";
+import type { ScopeFilters, SearchScope } from "./index/scope.ts";
 import type { SearchIndex } from "./index/search-index.ts";
 import type { Indexes } from "./indexes.ts";
 import { type Passage, passagesOf, type Ranked } from "./passages.ts";
@@ -19,7 +19,7 @@ export interface Search extends Omit<RankOptions, "similar"> {
   /** The query's last word may be unfinished. */
   typing?: boolean;
   /** Tells how near in meaning the scope's documents are. */
-  meaning?(scope: Scope): Promise<Similar | undefined>;
+  meaning?(scope: SearchScope): Promise<Similar | undefined>;
 }
 
 /** Search of memory, for every operation of this service that needs one. */
@@ -53,7 +53,7 @@ export async function searchIndex(
 }
 
 export function rankWithin(
-  scope: Scope,
+  scope: SearchScope,
   search: Omit<Search, "filters"> & RankOptions,
   now = Date.now(),
 ): Ranking {

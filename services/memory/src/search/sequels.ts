@@ -1,6 +1,6 @@
 // What followed a hit in its conversation, and belongs in its row: a question's answer, and an error's fix.
 import { ID_MASK, PART_FLAG } from "./index/reader.ts";
-import type { Scope } from "./index/scope.ts";
+import type { SearchScope } from "./index/scope.ts";
 import { TRAIT } from "./index/traits.ts";
 
 /** How far to look: a turn, or a search for a fix, that goes on longer has come to other things. */
@@ -11,7 +11,7 @@ const MAX_CHANGES = 4;
 const SAME_COMMAND = { dropped: 0.4, swapped: 0.1 };
 
 /** What a question was answered with: the last word of the assistant's turn, or another person's reply. */
-export function answerTo(scope: Scope, doc: number): number | undefined {
+export function answerTo(scope: SearchScope, doc: number): number | undefined {
   const { index } = scope;
   if (!index.has(doc, TRAIT.asks) || index.has(doc, TRAIT.step | TRAIT.replaced)) return undefined;
   const next = index.placeOf(doc) + 1;
@@ -35,7 +35,7 @@ export interface Fix {
 }
 
 /** What came of a command that failed. Nothing if it did not fail, or if nothing came of it. */
-export function fixOf(scope: Scope, doc: number): Fix | undefined {
+export function fixOf(scope: SearchScope, doc: number): Fix | undefined {
   const { index } = scope;
   if (!index.has(doc, TRAIT.command) || !index.has(doc, TRAIT.failed)) return undefined;
   const next = (index.addressOf(doc).step as number) + 1;

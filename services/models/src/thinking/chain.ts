@@ -1,12 +1,12 @@
 import { type Refusal, refuse } from "@shoal/contracts";
 import type { Numbering } from "@shoal/contracts/models/events";
-import type { Branch, Session, Step, Thought } from "@shoal/contracts/models/thinking";
+import type { Branch, ThinkingSession, ThinkingStep, Thought } from "@shoal/contracts/models/thinking";
 
 export const MAX_BRANCHES = 100;
 
 /** All that a step needs of its session. It does not grow with the number of thoughts. */
 export interface Chain {
-  session: Session;
+  session: ThinkingSession;
   numbering: Numbering;
   branches: Branch[];
   /** The thoughts, oldest first, that have a number which the step refers to. */
@@ -25,11 +25,11 @@ export function thoughtId(number: number, branchId?: string): string {
   return branchId ? `${branchId}:${number}` : String(number);
 }
 
-export function revisedNumber({ isRevision, revisesThought }: Step): number | undefined {
+export function revisedNumber({ isRevision, revisesThought }: ThinkingStep): number | undefined {
   return (isRevision !== false && revisesThought) || undefined;
 }
 
-export function place(chain: Chain, step: Step): Placement | Refusal {
+export function place(chain: Chain, step: ThinkingStep): Placement | Refusal {
   const placement = step.branchId ? onBranch(chain, step, step.branchId) : onMainChain(chain, step);
   const revised = revisedNumber(step);
   if ("refused" in placement || !revised) return placement;
@@ -37,12 +37,12 @@ export function place(chain: Chain, step: Step): Placement | Refusal {
   return revises ? { ...placement, revises } : noSuchThought(chain, "revisesThought", revised);
 }
 
-function onMainChain(chain: Chain, step: Step): Placement {
+function onMainChain(chain: Chain, step: ThinkingStep): Placement {
   const { main } = chain.numbering;
   return { number: numberAfter(main, chain, step), prev: main > 0 ? thoughtId(main) : undefined };
 }
 
-function onBranch(chain: Chain, step: Step, id: string): Placement | Refusal {
+function onBranch(chain: Chain, step: ThinkingStep, id: string): Placement | Refusal {
   const known = chain.branches.find((branch) => branch.id === id);
   const branch = known ?? fork(chain, step, id);
   if ("refused" in branch) return branch;
@@ -54,7 +54,7 @@ function onBranch(chain: Chain, step: Step, id: string): Placement | Refusal {
   };
 }
 
-function fork(chain: Chain, { branchFromThought: from }: Step, id: string): Branch | Refusal {
+function fork(chain: Chain, { branchFromThought: from }: ThinkingStep, id: string): Branch | Refusal {
   if (!from) {
     return refuse(
       "invalid",
@@ -78,7 +78,7 @@ function fork(chain: Chain, { branchFromThought: from }: Step, id: string): Bran
  * Some models count along each chain, others straight through the session. Either number is kept,
  * so that their later references hold. A number that repeats or skips ahead is replaced by the chain's next.
  */
-function numberAfter(last: number, { numbering }: Chain, { thoughtNumber: sent = 0 }: Step): number {
+function numberAfter(last: number, { numbering }: Chain, { thoughtNumber: sent = 0 }: ThinkingStep): number {
   return sent > last && sent <= numbering.highest + 1 ? sent : last + 1;
 }
 

@@ -1,11 +1,11 @@
-import type { Branch, Step, Thought } from "@shoal/contracts/models/thinking";
+import type { Branch, ThinkingStep, Thought } from "@shoal/contracts/models/thinking";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MAX_BRANCHES } from "./chain.ts";
 import { type ThinkingState, think } from "./decide.ts";
 
 /** One client's steps, with the state that the read model would hold between them. */
-function run(steps: Partial<Step>[]) {
+function run(steps: Partial<ThinkingStep>[]) {
   const state: ThinkingState = {};
   const sessions = new Map<string, { thoughts: Thought[]; branches: Map<string, Branch> }>();
   const replies = steps.map((given, index) => {
@@ -31,7 +31,7 @@ const numbered = (...numbers: number[]) => numbers.map((thoughtNumber) => ({ tho
 const fork = { branchId: "b", branchFromThought: 1 };
 const done = { nextThoughtNeeded: false };
 
-test.each<[string, Partial<Step>[], string[]]>([
+test.each<[string, Partial<ThinkingStep>[], string[]]>([
   ["repeated and skipped numbers become the next", numbered(1, 1, 9, 2), ["1 2 3 4"]],
   ["a branch counts on from where it forks", [{}, {}, {}, fork, { branchId: "b" }, {}], ["1 2 3 b:2 b:3 4"]],
   [

@@ -1,6 +1,6 @@
 import { clip, type Refusal, refuse } from "@shoal/contracts";
 import type { ClientEvent, CurrentSession, SessionEvent } from "@shoal/contracts/models/events";
-import type { Session, Step, StepReply, Thought } from "@shoal/contracts/models/thinking";
+import type { StepReply, ThinkingSession, ThinkingStep, Thought } from "@shoal/contracts/models/thinking";
 import type { Decision } from "@shoal/event-store";
 import { type Chain, type Placement, place, revisedNumber, thoughtId } from "./chain.ts";
 
@@ -22,7 +22,7 @@ export interface Target {
 }
 
 export interface Think extends Target {
-  step: Step;
+  step: ThinkingStep;
   /** Used if the step opens a session. */
   freshId: string;
   /** How many credentials were taken out of the step. */
@@ -107,7 +107,7 @@ export function unknownSession(id: string): Refusal {
 }
 
 /** Whether a step that names no session belongs to its client's current one. */
-function continuesCurrent({ current, chain }: ThinkingState, step: Step): boolean {
+function continuesCurrent({ current, chain }: ThinkingState, step: ThinkingStep): boolean {
   const startsOver = step.thoughtNumber === 1;
   const refersBack = Boolean(revisedNumber(step) || step.branchId) && !startsOver;
   if (refersBack) return true;
@@ -119,7 +119,7 @@ function continuesCurrent({ current, chain }: ThinkingState, step: Step): boolea
 
 function openChain({ step, freshId, author }: Think, at: string): Chain {
   const [firstLine = ""] = step.thought.trim().split(/[\r\n]/, 1);
-  const session: Session = {
+  const session: ThinkingSession = {
     id: freshId,
     title: step.sessionTitle || clip(firstLine, DEFAULT_TITLE_CHARS),
     author,
@@ -136,7 +136,7 @@ function openChain({ step, freshId, author }: Think, at: string): Chain {
 }
 
 function thoughtOf(
-  step: Step,
+  step: ThinkingStep,
   { number, prev, revises, branch }: Placement,
   stepNumber: number,
   at: string,
@@ -160,7 +160,7 @@ function thoughtOf(
   };
 }
 
-function sessionAfter(session: Session, thought: Thought, branchCount: number): Session {
+function sessionAfter(session: ThinkingSession, thought: Thought, branchCount: number): ThinkingSession {
   const { model, timestamp } = thought;
   return {
     ...session,

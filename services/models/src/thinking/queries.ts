@@ -1,5 +1,5 @@
 import { type Caller, personOf, ShoalError } from "@shoal/contracts";
-import type { ChainPage, Session, SessionPage, Thought } from "@shoal/contracts/models/thinking";
+import type { ChainPage, SessionPage, ThinkingSession, Thought } from "@shoal/contracts/models/thinking";
 import type { Db } from "@shoal/event-store";
 import { and, arrayOverlaps, desc, type SQL, sql } from "drizzle-orm";
 import { unknownSession } from "./decide.ts";
@@ -18,7 +18,7 @@ export function readableBy(reader: Caller): SQL {
   return sql`space = ${reader.space} and author = ${personOf(reader)}`;
 }
 
-export function pageOf(candidates: Session[], limit: number): SessionPage {
+export function pageOf(candidates: ThinkingSession[], limit: number): SessionPage {
   const page = candidates.slice(0, limit);
   return { sessions: page, count: page.length, hasMore: candidates.length > limit };
 }

@@ -1,5 +1,5 @@
 import type { Caller } from "@shoal/contracts";
-import type { Session, SessionPage } from "@shoal/contracts/models/thinking";
+import type { SessionPage, ThinkingSession } from "@shoal/contracts/models/thinking";
 import { type Db, isOneOf } from "@shoal/event-store";
 import { and, desc, lt, sql } from "drizzle-orm";
 import { type Paging, pageOf, readableBy } from "./queries.ts";
@@ -13,7 +13,7 @@ const MAX_WORDS_LOOKED_UP = 4;
 /** The trigram indexes serve a word that has three letters or digits in a row. */
 const TRIGRAM = /[\p{L}\p{N}]{3}/u;
 
-type Candidate = { position: number; match: Session | null };
+type Candidate = { position: number; match: ThinkingSession | null };
 
 /** Done here because Postgres folds case by its locale, which may know only ASCII. */
 export function fold(text: string): string {
@@ -28,7 +28,7 @@ export async function searchSessions(
 ): Promise<SessionPage> {
   const words = [...new Set(fold(query).match(/[^\s"]+/g) ?? [query])];
   const among = await sessionsOfRareWord(db, reader.space, words);
-  const found: Session[] = [];
+  const found: ThinkingSession[] = [];
   let before: number | undefined = Number.MAX_SAFE_INTEGER;
   while (before !== undefined && found.length <= offset + limit) {
     const batch = await searchBefore(db, reader, words, { before, among });

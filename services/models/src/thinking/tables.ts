@@ -1,6 +1,6 @@
 import { OWNER_PERSON } from "@shoal/contracts";
 import type { Numbering } from "@shoal/contracts/models/events";
-import type { Branch, Session, Thought } from "@shoal/contracts/models/thinking";
+import type { Branch, ThinkingSession, Thought } from "@shoal/contracts/models/thinking";
 import { wholeNumber } from "@shoal/event-store/log/tables";
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
@@ -19,7 +19,7 @@ export const sessions = schema.table(
     author: text("author").notNull().default(OWNER_PERSON),
     /** Of its latest event. */
     position: wholeNumber("position").notNull(),
-    session: json("session").$type<Session>().notNull(),
+    session: json("session").$type<ThinkingSession>().notNull(),
     numbering: json("numbering").$type<Numbering>().notNull(),
     tags: text("tags").array().notNull(),
     folded: folded(),

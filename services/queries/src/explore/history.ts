@@ -1,5 +1,5 @@
 import type { Recorded } from "@shoal/contracts";
-import type { Change } from "@shoal/contracts/queries/replies";
+import type { HistoryItem } from "@shoal/contracts/queries/replies";
 import type { EventStore } from "@shoal/event-store";
 import { sql } from "drizzle-orm";
 import { isChange, type QueriesEvent, type RecordChange, type StoredRecord } from "../events.ts";
@@ -18,7 +18,7 @@ const IMPORT_GAP_EVENTS = 4000;
 
 export interface History {
   /** Newest first. */
-  changes: Change[];
+  changes: HistoryItem[];
   /** The position to look from for earlier changes, if there are any. */
   earlier?: number;
 }
@@ -49,7 +49,7 @@ export async function historyOf(
     read.unshift(...own.slice(Math.max(arrival, 0)));
     next = renamed && { id: formerIdOf(renamed) as string, until: renamed.position - 1 };
   }
-  const changes: Change[] = [];
+  const changes: HistoryItem[] = [];
   for (const [index, event] of read.entries()) {
     const importEnd = await endOfImport(store, view.space, event, read[index + 1]);
     changes.unshift({ ...changeOf(event, read[index - 1]), importEnd });
@@ -118,7 +118,7 @@ export async function formerWorkspace(view: View, id: string): Promise<string | 
   )?.workspace;
 }
 
-function changeOf(event: Recorded<RecordChange>, previous: RecordChange | undefined): Change {
+function changeOf(event: Recorded<RecordChange>, previous: RecordChange | undefined): HistoryItem {
   const { position, at, actor } = event;
   const header = { position, at, actor, version: event.data.version };
   if (event.type === "RecordDeleted") return { ...header, change: "deleted" };

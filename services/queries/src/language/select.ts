@@ -1,5 +1,5 @@
 import type { Expression, Query } from "./ast.ts";
-import { syntaxError, type Tokens } from "./tokens.ts";
+import { syntaxError, type TokenReader } from "./tokens.ts";
 
 const MAX_OPERANDS = 50;
 const NUMBER = /^-?\d+(\.\d+)?$/;
@@ -17,7 +17,7 @@ type Column = { name: string; expression?: Expression };
  * product = operand {("*" | "/") operand}
  * operand = number | name | "(" sum ")" | "round" "(" sum ["," number] ")"
  */
-export function parseSelect(tokens: Tokens): Pick<Query, "select" | "computed"> {
+export function parseSelect(tokens: TokenReader): Pick<Query, "select" | "computed"> {
   let operands = 0;
 
   function columns(): Column[] {

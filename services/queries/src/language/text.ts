@@ -9,7 +9,7 @@ import {
   type Term,
 } from "./ast.ts";
 import { parseSelect } from "./select.ts";
-import { syntaxError, Tokens } from "./tokens.ts";
+import { syntaxError, TokenReader } from "./tokens.ts";
 
 const COMPARISONS = ["=", "!=", "~", ...ORDERINGS] as const;
 const MAX_DEPTH = 12;
@@ -27,7 +27,7 @@ type Written = Pick<Query, "find"> & Partial<Query>;
  * sort  = ["-"] name ["asc" | "desc"]
  */
 export function parseText(source: string): Written {
-  const tokens = new Tokens(source);
+  const tokens = new TokenReader(source);
   if (!tokens.accept("find"))
     throw tokens.unexpected("find", "A query looks like: find TAG where FIELD = VALUE");
   const query: Written = { find: tokens.accept("*") ? "*" : tokens.name("a tag or *").text };
@@ -35,7 +35,7 @@ export function parseText(source: string): Written {
   return query;
 }
 
-function clause(tokens: Tokens, { where = [], groupBy }: Written): Partial<Query> {
+function clause(tokens: TokenReader, { where = [], groupBy }: Written): Partial<Query> {
   if (tokens.accept("where")) {
     const [first = [], ...others] = alternatives(tokens, 0);
     return { where: [...where, ...(others.length > 0 ? [anyOf([first, ...others])] : first)] };
@@ -60,7 +60,7 @@ function clause(tokens: Tokens, { where = [], groupBy }: Written): Partial<Query
 }
 
 /** In each alternative, all terms must hold. */
-function alternatives(tokens: Tokens, depth: number): Term[][] {
+function alternatives(tokens: TokenReader, depth: number): Term[][] {
   return tokens.list("or", () => tokens.list("and", () => term(tokens, depth)));
 }
 
@@ -68,7 +68,7 @@ function anyOf(lists: Term[][]): { or: Term[] } {
   return { or: lists.flatMap((terms) => (terms.length > 1 ? { and: terms } : terms)) };
 }
 
-function term(tokens: Tokens, depth: number): Term {
+function term(tokens: TokenReader, depth: number): Term {
   const negation = tokens.accept("not") && { negated: true as const };
   const opening = tokens.next;
   if (!tokens.accept("(")) return { ...condition(tokens), ...negation };
@@ -78,7 +78,7 @@ function term(tokens: Tokens, depth: number): Term {
   return { ...group, ...negation };
 }
 
-function condition(tokens: Tokens): Condition {
+function condition(tokens: TokenReader): Condition {
   const subject = { field: tokens.name("a key").text };
   if (tokens.isAt("(")) throw syntaxError(NO_FUNCTIONS, tokens.next);
   if (tokens.accept("exists")) return { ...subject, operator: "exists", value: true };
@@ -98,7 +98,7 @@ function condition(tokens: Tokens): Condition {
   return { ...subject, operator, value: isNumber ? Number(text) : text };
 }
 
-function sortKey(tokens: Tokens): SortKey {
+function sortKey(tokens: TokenReader): SortKey {
   const minus = tokens.accept("-");
   const { text } = tokens.name("a key");
   const descending = tokens.accept("desc") || minus;
@@ -106,7 +106,7 @@ function sortKey(tokens: Tokens): SortKey {
   return descending ? { field: text, desc: true } : sortKeyOf(text);
 }
 
-function wholeNumber(tokens: Tokens, min: number, max: number): number {
+function wholeNumber(tokens: TokenReader, min: number, max: number): number {
   const { text } = tokens.next;
   const what = max === Number.MAX_SAFE_INTEGER ? "a whole number" : `a whole number from ${min} to ${max}`;
   if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) throw tokens.unexpected(what);

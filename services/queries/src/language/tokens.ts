@@ -21,7 +21,7 @@ const TOKEN = new RegExp(
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
 
 /** A reader of a query's tokens, from left to right. */
-export class Tokens {
+export class TokenReader {
   readonly #tokens: readonly Token[];
   #index = 0;
 

@@ -12,7 +12,7 @@ import type { Report } from "./decide.ts";
 
 const WAIT_SECONDS = 3600;
 
-interface Run {
+interface RunControls {
   signal: AbortSignal;
   record(report: Report): Promise<unknown>;
   /** Runs a wait during which no call is under way, and which does not count as time of the turn. */
@@ -29,7 +29,7 @@ export class Approvals {
     private readonly context: SwarmContext,
     private readonly space: string,
     private readonly mysis: Mysis,
-    private readonly run: Run,
+    private readonly run: RunControls,
   ) {
     this.#credentials = new Credentials(context.secret, space);
     this.#resumed = mysis.turn?.held && { ...mysis.turn.held, tool: mysis.turn.openCalls[0]?.name };

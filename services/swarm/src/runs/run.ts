@@ -1,4 +1,4 @@
-import { openCalls, type Provider, runTurn, type Step } from "@shoal/agent";
+import { openCalls, type Provider, runTurn, type TurnStep } from "@shoal/agent";
 import { systemClock } from "@shoal/agent/clock";
 import { ShoalError } from "@shoal/contracts";
 import { MYSIS_TOKEN_PREFIX } from "@shoal/contracts/swarm/events";
@@ -156,7 +156,7 @@ export class MysisRun {
         this.#callsAreOpen = false;
         return modelCalls < MAX_MODEL_CALLS && Date.now() < this.#turnDeadline && !this.#windingDown;
       },
-      onStep: async (step: Step) => {
+      onStep: async (step: TurnStep) => {
         if (step.message.role === "assistant") {
           modelCalls++;
           this.#callsAreOpen = step.message.toolCalls !== undefined;

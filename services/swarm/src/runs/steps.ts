@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Completion, Step } from "@shoal/agent";
+import type { Completion, TurnStep } from "@shoal/agent";
 import { clipAsJson, storable } from "@shoal/contracts";
 import { type Credentials, masked } from "../credentials.ts";
 import type { Report } from "./decide.ts";
@@ -8,7 +8,7 @@ import type { Report } from "./decide.ts";
 const MAX_STORED_BYTES = 7_000_000;
 
 /** What comes from a model or a tool has not passed through an operation's validation, so it is cleaned here. */
-export function reportOf(given: Step | { error: string }, credentials: Credentials): Report {
+export function reportOf(given: TurnStep | { error: string }, credentials: Credentials): Report {
   const step = storable(given);
   if ("error" in step) return { kind: "error", error: masked(step.error) };
   if ("call" in step) {

@@ -20,7 +20,7 @@ import {
 } from "./queries.ts";
 import { MysisRun } from "./run.ts";
 import type { ToolSession } from "./session.ts";
-import { Tokens } from "./tokens.ts";
+import { TokenSigner } from "./tokens.ts";
 
 const RENEWALS_PER_LEASE = 5;
 /** A single process loses no wake-up, so this only picks up a run that a fault ended. */
@@ -36,7 +36,7 @@ interface Slot {
 /** Keeps this replica's runs in line with the log: it claims its share of the myses that have no live runner. */
 export class Supervisor {
   readonly #id = randomUUID();
-  readonly #tokens: Tokens;
+  readonly #tokens: TokenSigner;
   readonly #slots = new Map<string, Slot>();
   /** Kept between runs, so that a mounted server sees one client. A session holds no connection, so none is closed. */
   readonly #sessions = new LRUCache<string, ToolSession>({ max: MAX_SESSIONS });
@@ -46,7 +46,7 @@ export class Supervisor {
 
   constructor(private readonly context: SwarmContext) {
     const { wakeups, every, database, config } = context;
-    this.#tokens = new Tokens(context);
+    this.#tokens = new TokenSigner(context);
     wakeups.on(TOPICS.runs, () => this.queueReview());
     if (database.embedded) {
       every(EMBEDDED_REVIEW_MS, async () => this.queueReview());

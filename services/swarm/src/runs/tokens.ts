@@ -10,7 +10,7 @@ const TOKEN_LIFE_MS = 15 * 60_000;
 const RECHECK_MS = 1000;
 
 /** Signs myses' tokens, for as long as the token that granted their tools is valid. */
-export class Tokens {
+export class TokenSigner {
   readonly #signer: Signer<SignedToken>;
   /** By the granting token, which many myses share. */
   readonly #revoked = new LRUCache<string, Promise<boolean>>({ max: 1000, ttl: RECHECK_MS });

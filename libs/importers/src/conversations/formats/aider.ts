@@ -1,7 +1,7 @@
 // aider appends every session to one file of Markdown. A person's lines start with `####`, its own notices are
 // quoted and end in two spaces, and the rest is the model's. It records neither times nor the output of commands.
 import { basename, dirname } from "node:path";
-import type { Draft, TextFormat } from "../format.ts";
+import type { SourceConversation, TextFormat } from "../format.ts";
 import { timestampOf } from "../json.ts";
 import { Recorder } from "../recorder.ts";
 import { changeInBlocks, type FileChange } from "../steps/changes.ts";
@@ -18,7 +18,7 @@ export const aider: TextFormat = {
   read(text, { path }) {
     const folders = basename(path) === ".aider.chat.history.md" ? [dirname(path)] : [];
     const [, ...pieces] = text.split(SESSION_START);
-    return pieces.flatMap((started, at): Draft[] => {
+    return pieces.flatMap((started, at): SourceConversation[] => {
       if (at % 2 === 1) return [];
       const timeline = timelineOf(pieces[at + 1] ?? "");
       // Two projects' sessions may start in the same second. The time is local.
@@ -28,7 +28,7 @@ export const aider: TextFormat = {
   },
 };
 
-function timelineOf(session: string): Draft["timeline"] {
+function timelineOf(session: string): SourceConversation["timeline"] {
   const recorder = new Recorder();
   // An editor may have trimmed the two spaces, without which a heading of the model's looks like a prompt.
   const end = /^(>|####).* {2}$/m.test(session) ? "  " : "";

@@ -1,6 +1,6 @@
 import { isObject } from "@shoal/contracts/json";
 import { HOUR_MS } from "@shoal/contracts/time";
-import { type Draft, SUBAGENT, type TranscriptFormat, type Turn } from "../format.ts";
+import { type SourceConversation, SUBAGENT, type TranscriptFormat, type Turn } from "../format.ts";
 import { type Json, joinedTextOf, listOf, objectOf, stringOf, textsOf, timestampOf } from "../json.ts";
 import { elementIn, withoutElements } from "../markup.ts";
 import { answered, Recorder } from "../recorder.ts";
@@ -23,7 +23,7 @@ export const claudeCode: TranscriptFormat = {
 
   async readAll(lines, file) {
     if (/[/\\](subagents[/\\].+|agent-[\da-f]+\.jsonl)$/.test(file.path)) return SUBAGENT;
-    const session = new Session();
+    const session = new SessionReader();
     for await (const line of lines) {
       const agent = stringOf(objectOf(line.toolUseResult).agentId);
       if (agent) for await (const own of linesOfSubagent(agent, file)) session.readSubagent(own);
@@ -33,7 +33,7 @@ export const claudeCode: TranscriptFormat = {
   },
 };
 
-class Session {
+class SessionReader {
   private readonly recorder = new Recorder();
   private readonly queue = new PromptQueue();
   private readonly seen = new Set<unknown>();
@@ -76,7 +76,7 @@ class Session {
     }
   }
 
-  draft(): Draft {
+  draft(): SourceConversation {
     const { custom, generated, summaries } = this.titles;
     // A file may open with the summaries of other sessions.
     const summary = summaries.findLast(({ leafUuid }) => !leafUuid || this.seen.has(leafUuid))?.summary;

@@ -6,8 +6,8 @@ import { Lexicon, type LexiconState, USE, type Use } from "./lexicon.ts";
 import { Postings } from "./postings.ts";
 import {
   type Address,
-  type Entry,
   ID_MASK,
+  type IndexEntry,
   type IndexReader,
   PART_FLAG,
   type Span,
@@ -59,7 +59,7 @@ function columnsOf(arrays: Uint32Array[]) {
 type SegmentStart = [word: number, codePoint: number];
 
 export interface DocumentsState {
-  entries: Entry[];
+  entries: IndexEntry[];
   lexicon: LexiconState;
   speakers: SpeakersState;
   replacedAt: [doc: number, time: number][];
@@ -97,7 +97,7 @@ function isSegmented({ text, traits }: DocumentText): boolean {
 
 /** The storage of an index: columns of numbers by document, and postings by term. */
 export class Documents implements IndexReader {
-  readonly entries: Entry[];
+  readonly entries: IndexEntry[];
   readonly #columns: ReturnType<typeof columnsOf>;
   readonly #lexicon: Lexicon;
   readonly #postings: Postings;
@@ -137,15 +137,21 @@ export class Documents implements IndexReader {
   }
 
   /** The caller fills in its header. */
-  addEntry(id: string): Entry {
+  addEntry(id: string): IndexEntry {
     const times = { firstTime: Number.MAX_SAFE_INTEGER, lastTime: Number.MIN_SAFE_INTEGER };
-    const entry = { id, number: this.entries.length, docs: [], openings: [], ...times } as unknown as Entry;
+    const entry = {
+      id,
+      number: this.entries.length,
+      docs: [],
+      openings: [],
+      ...times,
+    } as unknown as IndexEntry;
     this.entries.push(entry);
     this.#columns.header.push(0);
     return entry;
   }
 
-  keepHeader({ number }: Entry, packed: string): void {
+  keepHeader({ number }: IndexEntry, packed: string): void {
     this.#columns.header.set(number, this.#recent.keep(packed));
   }
 
@@ -153,13 +159,13 @@ export class Documents implements IndexReader {
    * Starts the documents of one save. Echoes are sought only in these and in the entry's last request, since the
    * documents between two saves may be another person's, who must have no effect on this one's ranking.
    */
-  beginSave(entry: Entry): void {
+  beginSave(entry: IndexEntry): void {
     const request = entry.docs.slice(-ECHO_REACH.messages).findLast((doc) => this.has(doc, TRAIT.byPerson));
     const words = request === undefined ? [] : this.wordsOf(request).subarray(0, ECHO_REACH.words);
     this.#save = { firstDoc: this.size, lastRequest: new Set(Array.from(words, (id) => id & ID_MASK)) };
   }
 
-  noteChange({ number }: Entry): void {
+  noteChange({ number }: IndexEntry): void {
     this.#changes.push(number);
   }
 
@@ -173,7 +179,7 @@ export class Documents implements IndexReader {
     this.#lexicon.dropReadAhead();
   }
 
-  add(entry: Entry, given: NewDocument): number {
+  add(entry: IndexEntry, given: NewDocument): number {
     const columns = this.#columns;
     const doc = this.size;
     let { traits } = given;
@@ -245,8 +251,8 @@ export class Documents implements IndexReader {
     return this.#changes.length;
   }
 
-  entryChangedBy(change: number): Entry {
-    return this.entries[this.#changes.get(change)] as Entry;
+  entryChangedBy(change: number): IndexEntry {
+    return this.entries[this.#changes.get(change)] as IndexEntry;
   }
 
   termId(term: string): number {
@@ -273,8 +279,8 @@ export class Documents implements IndexReader {
     return this.#speakers.called(term, counts);
   }
 
-  entryOf(doc: number): Entry {
-    return this.entries[this.entryNumberOf(doc)] as Entry;
+  entryOf(doc: number): IndexEntry {
+    return this.entries[this.entryNumberOf(doc)] as IndexEntry;
   }
 
   entryNumberOf(doc: number): number {

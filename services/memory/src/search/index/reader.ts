@@ -10,7 +10,7 @@ export const STOP_FLAG = 2 ** 28;
 export const ID_MASK = STOP_FLAG - 1;
 
 /** A conversation or a note. */
-export interface Entry
+export interface IndexEntry
   extends Pick<Header, "kind" | "author" | "visibility" | "project" | "source" | "tags" | "repo" | "time"> {
   id: string;
   number: number;
@@ -60,10 +60,10 @@ export interface Span {
  */
 export interface IndexReader {
   readonly size: number;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly IndexEntry[];
   /** How many changes it has taken since it was loaded. */
   readonly changeCount: number;
-  entryChangedBy(change: number): Entry;
+  entryChangedBy(change: number): IndexEntry;
 
   /** 0 if no document has the term. */
   termId(term: string): number;
@@ -77,7 +77,7 @@ export interface IndexReader {
   /** Those who have the term in their name, and speak in an entry that counts. */
   speakersCalled(term: string, counts: (entry: number) => boolean): number[];
 
-  entryOf(doc: number): Entry;
+  entryOf(doc: number): IndexEntry;
   entryNumberOf(doc: number): number;
   /** Of a message, its place. Of a step, how many messages precede it. */
   placeOf(doc: number): number;

@@ -3,7 +3,7 @@ import { type Filters, labelTest } from "../../catalogue/queries.ts";
 import { mayRead } from "../../catalogue/visibility.ts";
 import { Column } from "./column.ts";
 import { DocSet } from "./doc-set.ts";
-import type { Entry, IndexReader } from "./reader.ts";
+import type { IndexEntry, IndexReader } from "./reader.ts";
 import { TRAIT } from "./traits.ts";
 
 export interface ScopeFilters extends Omit<Filters, "repo" | "repos" | "file" | "branch"> {
@@ -54,7 +54,7 @@ const FILTER_NAMES: Record<keyof ScopeFilters, true> = {
  * The part of an index that one person's search may see. Rarity and average length are measured within it, so
  * the private things of others change no score.
  */
-export class Scope {
+export class SearchScope {
   entryCount = 0;
   /** Of messages and steps. */
   docCount = 0;
@@ -64,7 +64,7 @@ export class Scope {
   /** By entry, of its visible messages and steps. */
   readonly #docCounts = new Column();
   readonly #lengths = new Column();
-  readonly #passesEntry: (entry: Entry) => boolean;
+  readonly #passesEntry: (entry: IndexEntry) => boolean;
   readonly #passesDoc: (doc: number) => boolean;
   /** Nothing until the entries have been counted once. */
   #seenChanges?: number;
@@ -153,7 +153,7 @@ export class Scope {
     return this.index.speakersCalled(term, (entry) => this.seesEntry(entry));
   }
 
-  private count(entry: Entry, now: number): void {
+  private count(entry: IndexEntry, now: number): void {
     const { index } = this;
     const { number, retiredAt = Number.POSITIVE_INFINITY } = entry;
     this.#hasMetUnreadable ||= !mayRead(this.person, entry);
@@ -188,10 +188,10 @@ export class Scope {
   }
 }
 
-function entryTest(person: string, filters: ScopeFilters): (entry: Entry) => boolean {
+function entryTest(person: string, filters: ScopeFilters): (entry: IndexEntry) => boolean {
   const { repos, file, branch, exceptSession } = filters;
   const passes = labelTest(person, filters);
-  const isInRepo = ({ repo, kind }: Entry): boolean =>
+  const isInRepo = ({ repo, kind }: IndexEntry): boolean =>
     repo === undefined ? filters.withGlobalNotes === true && kind === "note" : repos?.includes(repo) === true;
   return (entry) =>
     passes(entry) &&

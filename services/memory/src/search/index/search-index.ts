@@ -6,8 +6,8 @@ import { startOf } from "@shoal/contracts/time";
 import { branchesOf, threadOf } from "../../catalogue/rows.ts";
 import { packHeader, packMessage, packStep } from "./content.ts";
 import { Documents, type DocumentsState, type DocumentText } from "./documents.ts";
-import type { Entry, IndexReader } from "./reader.ts";
-import { Scope, type ScopeFilters } from "./scope.ts";
+import type { IndexEntry, IndexReader } from "./reader.ts";
+import { type ScopeFilters, SearchScope } from "./scope.ts";
 import { TRAIT, traitsOfMessage, traitsOfStep } from "./traits.ts";
 
 const KEPT_SCOPES = 16;
@@ -29,9 +29,9 @@ export class SearchIndex {
   /** An erasure only hides an entry. Its words stay until the index is rebuilt, so it must not be saved. */
   holdsErased = false;
   readonly #documents: Documents;
-  readonly #byId: Map<string, Entry>;
+  readonly #byId: Map<string, IndexEntry>;
   /** By person, the least recently used first. Clients repeat their filters, and a kept scope only takes in what has changed. */
-  readonly #scopes = new Map<string, Map<string, Scope>>();
+  readonly #scopes = new Map<string, Map<string, SearchScope>>();
 
   constructor(snapshot?: Snapshot) {
     this.#documents = new Documents(
@@ -55,12 +55,12 @@ export class SearchIndex {
   }
 
   /** What a person may read, of all that passes the filters. */
-  scope(person: string, filters: ScopeFilters, now = Date.now()): Scope {
-    const scopes = this.#scopes.get(person) ?? new Map<string, Scope>();
+  scope(person: string, filters: ScopeFilters, now = Date.now()): SearchScope {
+    const scopes = this.#scopes.get(person) ?? new Map<string, SearchScope>();
     this.#scopes.set(person, scopes);
-    const key = Scope.keyOf(filters);
+    const key = SearchScope.keyOf(filters);
     const kept = scopes.get(key);
-    const scope = kept?.isValidAt(now) ? kept : new Scope(this.#documents, person, filters);
+    const scope = kept?.isValidAt(now) ? kept : new SearchScope(this.#documents, person, filters);
     scopes.delete(key);
     scopes.set(key, scope);
     for (const oldest of scopes.keys()) if (scopes.size > KEPT_SCOPES) scopes.delete(oldest);
@@ -111,7 +111,7 @@ export class SearchIndex {
     }
   }
 
-  private save(id: string, header: Header, at: number): Entry {
+  private save(id: string, header: Header, at: number): IndexEntry {
     const documents = this.#documents;
     const { kind, author, visibility, project, source, tags, repo, time, title, key, metadata } = header;
     const entry = this.#byId.get(id) ?? documents.addEntry(id);
@@ -151,7 +151,7 @@ export class SearchIndex {
     return entry;
   }
 
-  private storeMessages(entry: Entry, stored: MessagesStored["data"], at: number): void {
+  private storeMessages(entry: IndexEntry, stored: MessagesStored["data"], at: number): void {
     const { from, revision, messages, digests } = stored;
     const documents = this.#documents;
     for (const doc of entry.docs.splice(from)) documents.replace(doc, at);
@@ -177,7 +177,7 @@ export class SearchIndex {
     entry.docs = entry.docs.concat(added);
   }
 
-  private storeSteps(entry: Entry, steps: readonly StoredStep[], at: number): void {
+  private storeSteps(entry: IndexEntry, steps: readonly StoredStep[], at: number): void {
     const documents = this.#documents;
     const files = new Set(entry.files);
     entry.steps ??= [];

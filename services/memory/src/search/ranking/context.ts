@@ -1,5 +1,5 @@
 import { countIn } from "../index/postings.ts";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 import { TRAIT } from "../index/traits.ts";
 import { bitOf, type Survey } from "./survey.ts";
 import { saturate, type Term } from "./terms.ts";
@@ -21,7 +21,7 @@ export interface Reading {
  */
 export class ContextReader {
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: SearchScope,
     private readonly terms: readonly Term[],
     private readonly survey: Survey,
   ) {}

@@ -1,5 +1,5 @@
 import type { Span } from "../index/reader.ts";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 import { TRAIT } from "../index/traits.ts";
 import type { Query } from "../text/query.ts";
 import type { Priors } from "./priors.ts";
@@ -48,7 +48,7 @@ export class Fusion {
   readonly #range: number;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: SearchScope,
     private readonly query: Query,
     private readonly similar: Similar,
     private readonly priors: Priors,

@@ -1,6 +1,6 @@
 import { docOf } from "../index/postings.ts";
 import { ID_MASK, type IndexReader, PART_FLAG } from "../index/reader.ts";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 
 /** Finds words in a row, in one pass over a document, however long the phrase (Knuth, Morris and Pratt). */
 export class Phrase {
@@ -37,7 +37,7 @@ export class Phrase {
 }
 
 /** For each document that holds any of the phrases, how many it holds. */
-export function phraseHolders(scope: Scope, phrases: readonly string[][]): Map<number, number> {
+export function phraseHolders(scope: SearchScope, phrases: readonly string[][]): Map<number, number> {
   const { index } = scope;
   const holders = new Map<number, number>();
   for (const terms of phrases) {

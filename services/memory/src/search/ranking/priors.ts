@@ -1,5 +1,5 @@
 import { DAY_MS } from "@shoal/contracts/time";
-import type { Entry, IndexReader } from "../index/reader.ts";
+import type { IndexEntry, IndexReader } from "../index/reader.ts";
 import { KIND_COUNT, kindOf, TRAIT } from "../index/traits.ts";
 import type { Period } from "../text/dates.ts";
 import type { Query } from "../text/query.ts";
@@ -57,7 +57,7 @@ export class Priors {
     return this.distanceOf(time, time) < NEAR;
   }
 
-  reachesPeriod({ firstTime, lastTime }: Entry): boolean {
+  reachesPeriod({ firstTime, lastTime }: IndexEntry): boolean {
     return this.distanceOf(firstTime, lastTime) < NEAR;
   }
 

@@ -1,6 +1,6 @@
 import { MAX_SEARCH_ROWS } from "@shoal/contracts/memory/limits";
-import type { Entry, Span } from "../index/reader.ts";
-import type { Scope } from "../index/scope.ts";
+import type { IndexEntry, Span } from "../index/reader.ts";
+import type { SearchScope } from "../index/scope.ts";
 import { TRAIT } from "../index/traits.ts";
 import type { Query } from "../text/query.ts";
 import { Best } from "./best.ts";
@@ -30,7 +30,7 @@ export interface Hit extends Pick<Reading, "counts">, Pick<Proximity, "focus"> {
   doc: number;
   /** The document that speaks for it: itself, its output, or its entry's label. */
   matched: number;
-  entry: Entry;
+  entry: IndexEntry;
   /** Higher is better. It compares only within one search. */
   merit: number;
   /** What it is ordered by: its merit, within its tier. */
@@ -65,7 +65,7 @@ export interface RankOptions {
 }
 
 /** A cheap pass over every match draws up a shortlist, and each document on it is then read in its context. */
-export function rank(scope: Scope, query: Query, options: RankOptions = {}): Ranking {
+export function rank(scope: SearchScope, query: Query, options: RankOptions = {}): Ranking {
   const terms = termsOf(scope, query);
   return { query, terms, hits: new Ranker(scope, query, terms, options).hits() };
 }
@@ -77,7 +77,7 @@ class Ranker {
   readonly #fusion?: Fusion;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: SearchScope,
     private readonly query: Query,
     private readonly terms: readonly Term[],
     private readonly options: RankOptions,

@@ -1,6 +1,6 @@
 import { docOf } from "../index/postings.ts";
 import { ID_MASK, type IndexReader } from "../index/reader.ts";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 import { MAX_STATEMENT_WORDS, TRAIT, traitsOfTerm } from "../index/traits.ts";
 import { answerTo } from "../sequels.ts";
 import type { Hit, Ranking } from "./rank.ts";
@@ -22,7 +22,7 @@ type Subjects = Set<number>;
  * first. A newer rival need hold no word of the query. Failing that, two of the next few hits that compete are put
  * side by side in the same way.
  */
-export function withRival(scope: Scope, ranking: Ranking): Hit[] {
+export function withRival(scope: SearchScope, ranking: Ranking): Hit[] {
   const { hits, query } = ranking;
   if (query.periods.length > 0 || query.phrases.length > 0) return hits;
   for (let at = 0; at < Math.min(hits.length, MAX_MATCHES); at++) {
@@ -32,7 +32,7 @@ export function withRival(scope: Scope, ranking: Ranking): Hit[] {
   return hits;
 }
 
-function pairedAt(scope: Scope, { hits, query, terms }: Ranking, at: number): Hit[] | undefined {
+function pairedAt(scope: SearchScope, { hits, query, terms }: Ranking, at: number): Hit[] | undefined {
   const { index } = scope;
   const best = hits[at];
   if (!best || best.strength === 0) return undefined;
@@ -67,7 +67,7 @@ function pairedAt(scope: Scope, { hits, query, terms }: Ranking, at: number): Hi
 
 class Rivalry {
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: SearchScope,
     private readonly doc: number,
     private readonly asked: ReadonlySet<number>,
     private readonly isQuestion: boolean,

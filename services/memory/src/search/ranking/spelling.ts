@@ -1,5 +1,5 @@
 import { termOf } from "@shoal/contracts/memory/terms";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 import { scan, type Word } from "../text/words.ts";
 
 /** Each costs a look-up for every slip that it could be. */
@@ -18,7 +18,7 @@ const MAX_LOOKS = 20;
  * For a word that the scope does not hold, finds the one that was meant: the word that starts with it, if it is
  * `unfinished` or the start of a hash, else the commonest that is one slip of the finger away.
  */
-export function respeller(scope: Scope, unfinished?: string): (word: Word) => Word | undefined {
+export function respeller(scope: SearchScope, unfinished?: string): (word: Word) => Word | undefined {
   const { index } = scope;
   const isHeld = (term: string): boolean => scope.holds(term);
   const commonest = (terms: string[]): string | undefined =>

@@ -1,5 +1,5 @@
 import { countOf, docOf } from "../index/postings.ts";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 import { TRAIT } from "../index/traits.ts";
 import { rarity, saturate, type Term } from "./terms.ts";
 
@@ -26,7 +26,7 @@ export class Survey {
 
   /** Terms that are not `telling` make no document a match, and only add to those that are. */
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: SearchScope,
     terms: readonly Term[],
     telling: readonly Term[],
   ) {

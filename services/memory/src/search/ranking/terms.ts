@@ -1,5 +1,5 @@
 import { docOf } from "../index/postings.ts";
-import type { Scope } from "../index/scope.ts";
+import type { SearchScope } from "../index/scope.ts";
 import type { Query, QueryTerm } from "../text/query.ts";
 import { WEIGHTS } from "./weights.ts";
 
@@ -19,7 +19,7 @@ export interface Term extends QueryTerm {
   speakers: number[];
 }
 
-export function termsOf(scope: Scope, query: Query): Term[] {
+export function termsOf(scope: SearchScope, query: Query): Term[] {
   return query.terms.map(({ term, weight: given, isName, isDate, isGuess }) => {
     const postings = scope.postingsOf(scope.index.termId(term));
     const speakers = scope.speakersCalled(term);
@@ -59,7 +59,7 @@ export function tellingTerms(terms: readonly Term[]): Term[] {
 }
 
 /** Gives a match's strength from the share that it holds of those terms that the scope has. */
-export function strengthMeter({ docCount }: Scope, terms: readonly Term[]): (share: number) => number {
+export function strengthMeter({ docCount }: SearchScope, terms: readonly Term[]): (share: number) => number {
   const size = docCount + IMAGINED_MESSAGES;
   let [known, total] = [0, Number.MIN_VALUE];
   for (const { weight, postings } of terms) {
@@ -71,7 +71,7 @@ export function strengthMeter({ docCount }: Scope, terms: readonly Term[]): (sha
 }
 
 /** How many messages hold a term, on average, in a conversation that has it. */
-function recurrenceOf(postings: Uint32Array, { index }: Scope): number {
+function recurrenceOf(postings: Uint32Array, { index }: SearchScope): number {
   let runs = 0;
   let previous = -1;
   for (let at = 0; at < postings.length; at++) {

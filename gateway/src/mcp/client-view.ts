@@ -14,7 +14,7 @@ const LISTINGS = ["search", "daily"] as const;
  * What one request may see: the toolsets that its URL picks, and of those what its token allows.
  * A token that is limited to tools sees a toolset's resources and prompts only with `<toolset>/*`.
  */
-export class Catalogue {
+export class ClientView {
   /** Which tools are listed. Those that are not are found with `tools_search`. */
   readonly listing: "all" | (typeof LISTINGS)[number] = "all";
   readonly #picked?: string[];

@@ -1,8 +1,8 @@
 import { type Caller, hasScope, OWNER, personOf, type Refusal, refuse } from "@shoal/contracts";
 import { DEFAULT_SCOPES, isGrantable, PERSON_SCOPES } from "@shoal/contracts/access/scopes";
-import type { Grant } from "../events.ts";
+import type { TokenRights } from "../events.ts";
 
-export interface GrantRequest {
+export interface RightsRequest {
   scopes: readonly string[];
   tools?: readonly string[];
   lifeMs?: number;
@@ -13,7 +13,7 @@ export interface GrantRequest {
 }
 
 /** What was asked for, within the creator's own limits. */
-export function grantOf(request: GrantRequest, now: number): Grant | Refusal {
+export function rightsOf(request: RightsRequest, now: number): TokenRights | Refusal {
   const { scopes, tools, lifeMs, callsPerSecond, creator, defaultRate } = request;
   const withheld = scopes.find((scope) => !isGrantable(scope) || !hasScope(creator, scope));
   if (withheld !== undefined)

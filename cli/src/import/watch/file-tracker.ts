@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { versionOf } from "@shoal/importers/files/input-file";
-import { type Fault, matching, walk } from "@shoal/importers/files/walk";
+import { matching, type UnreadablePath, walk } from "@shoal/importers/files/walk";
 import type { LocalFolder } from "@shoal/importers/registry";
 import type { Sent } from "../conversations/sent.ts";
 import type { ImportOptions } from "../options.ts";
 import { type Changes, FolderChanges, type Versions } from "./folder-changes.ts";
-import type { Assignment, Outcome, RunJob } from "./jobs.ts";
+import type { Assignment, JobResult, RunJob } from "./jobs.ts";
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 10_000;
@@ -30,7 +30,7 @@ interface Survey {
   versions: Versions;
   paths: string[];
   gone: string[];
-  faults: Fault[];
+  faults: UnreadablePath[];
   isBeingWritten: boolean;
 }
 
@@ -39,7 +39,7 @@ interface Survey {
  * since file events get lost on network drives, across sleep, and for folders that do not exist yet. A vault is too
  * large for that.
  */
-export class Follower {
+export class FileTracker {
   followsRecords: boolean;
   /** By root: each polled file as it was when all that it held had been stored. */
   readonly #versions = new Map<string, Versions>();
@@ -159,7 +159,10 @@ export class Follower {
   }
 
   /** If the job fails, the indexes of the `vaults` that it worked on may be ahead of the server. */
-  private async settle<Result extends Outcome>(job: Promise<Result>, vaults: string[] = []): Promise<Result> {
+  private async settle<Result extends JobResult>(
+    job: Promise<Result>,
+    vaults: string[] = [],
+  ): Promise<Result> {
     try {
       const outcome = await job;
       this.#sent = outcome.sent;
