@@ -22,6 +22,8 @@ const store = await EventStore.open(database, {
   projections: [recordsProjection],
 });
 
+const save = (input, origin) => store.execute(saveRecord, { author: undefined, input }, origin);
+
 afterAll(async () => {
   await Promise.all([admin.close(), database.close()]);
   await postgres.stop();
@@ -40,10 +42,10 @@ test("a role of its own can migrate and rebuild, and a rebuild keeps every index
 
 test("a rename that was cut off reaches its referrers later, once, in its author's name", async () => {
   const origin = { space: "s", actor: "ann", traceId: "t" };
-  await store.execute(saveRecord, { id: "k", name: "Berg", fields: {} }, origin);
-  await store.execute(saveRecord, { id: "call", name: "Call", fields: { With: [{ ref: "k" }] } }, origin);
-  await store.execute(saveRecord, { id: "k", name: "Rossi", fields: {} }, origin);
-  await store.execute(saveRecord, { id: "k", tags: ["person"], fields: {} }, { ...origin, actor: "bob" });
+  await save({ id: "k", name: "Berg", fields: {} }, origin);
+  await save({ id: "call", name: "Call", fields: { With: [{ ref: "k" }] } }, origin);
+  await save({ id: "k", name: "Rossi", fields: {} }, origin);
+  await save({ id: "k", tags: ["person"], fields: {} }, { ...origin, actor: "bob" });
 
   const replica = () => new References(store, new AbortController().signal).catchUpEverywhere();
   await Promise.all([replica(), replica()]);
@@ -66,7 +68,7 @@ test.each([
 ])("a search of names for %s never reads their whole index", async (text, rowsFromIndex) => {
   const origin = { space: "names", actor: "ann", traceId: "t" };
   for (const [id, name] of Object.entries({ a: "Katja", b: "R&D", c: "Иванова" }))
-    await store.execute(saveRecord, { id, name, fields: {} }, origin);
+    await save({ id, name, fields: {} }, origin);
   const plan = await database.transaction(async (tx) => {
     await tx.execute(sql`set local enable_seqscan = off`);
     return tx.execute(

@@ -29,6 +29,8 @@ async function expectWhole(user: User, { answers, kept, erased }) {
   }
   expect(JSON.stringify(await user.api("memory_search", { query: "mooring" }))).toContain(kept);
   await expect(user.api("memory_retrieve", { id: erased })).rejects.toThrow();
+  // The stored member has been silent since it was recorded, so it may have left by now.
+  await user.api("swarm_join", { name: "pilot" });
   await user.api("swarm_broadcast", { message: "Under way again." });
   await user.api("memory_remember", { text: "High water is at two.", key: "tide" });
   expect(await user.cli(["verify"])).toMatchObject({ code: 0 });

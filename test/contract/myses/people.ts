@@ -123,9 +123,9 @@ export function people() {
     await heldCall(ana);
     await boss.api("access_person_remove", { name: "ana" });
     expect(await boss.api("access_person_erase", { name: "ana" })).toMatchObject({ swarm: 2 });
-    expect(await allShownTo(newPerson(server, boss, "ana", { scopes: ["admin"] }))).not.toMatch(
-      /okapi|"go"|asks to call/,
-    );
+    // The workspace `shoal` follows the swarm's log, a moment behind.
+    const namesake = newPerson(server, boss, "ana", { scopes: ["admin"] });
+    await expect.poll(() => allShownTo(namesake)).not.toMatch(/okapi|"go"|asks to call/);
   });
 
   test("a removed person's mysis loses the rights that it borrowed", async () => {
