@@ -67,7 +67,7 @@ export function referencePages(): Record<string, string> {
 
 const TOPICS: Record<string, string> = {
   mcpServers: "gateway",
-  providers: "swarm",
+  memory: "embeddings",
   allowedHosts: "clients",
   App: "chat",
   OpenAI: "chat",
