@@ -2,8 +2,8 @@ import { mkdirSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs"
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
+import { FileTracker } from "../../cli/src/import/watch/file-tracker.ts";
 import { follow, followedFor, unfollow } from "../../cli/src/import/watch/followed.ts";
-import { FileTracker } from "../../cli/src/import/watch/follower.ts";
 import { jobs } from "../../cli/src/import/watch/jobs.ts";
 import { writeFiles } from "../support/histories.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -20,27 +20,27 @@ function following(files: Record<string, string>, options = {}, paths = ["."]) {
     return link.isDown ? Promise.reject(new Error("down")) : user.api(name, input);
   };
   const outlet = { run: (name, job) => jobs[name](call, structuredClone(job)), warn() {}, announce() {} };
-  const follower = new FileTracker(
+  const tracker = new FileTracker(
     paths.map((path) => [join(root, path)]),
     { data: scratch.path, watch: true, ...options },
     outlet,
   );
   onTestFinished(() => {
-    follower.close();
+    tracker.close();
     vi.unstubAllEnvs();
     scratch.remove();
   });
   const ids = async (where = "") => {
-    if (follower.isDue) await follower.look();
+    if (tracker.isDue) await tracker.look();
     return (await user.api("query", { text: `find * ${where} order by id` })).results.map(({ id }) => id);
   };
   const finds = (where: string, expected: string[], timeout = 20_000) =>
     expect.poll(() => ids(where), { timeout }).toEqual(expected);
-  return { user, root, link, outlet, follower, finds };
+  return { user, root, link, outlet, tracker, finds };
 }
 
 test("a followed vault sends only what an edit touches, and keeps up with renames and an outage", async () => {
-  const { user, root, link, follower, finds } = following({
+  const { user, root, link, tracker, finds } = following({
     "A.md": "with:: [[New]]",
     "B.md": "b",
     "Old/C.md": "c",
@@ -66,7 +66,7 @@ test("a followed vault sends only what an edit touches, and keeps up with rename
 
   link.isDown = true;
   rmSync(join(root, "A.md"));
-  await expect.poll(() => follower.look().catch(String), { timeout: 20_000 }).toContain("down");
+  await expect.poll(() => tracker.look().catch(String), { timeout: 20_000 }).toContain("down");
   link.isDown = false;
   await finds("", ["Moved/C.md", "Sub/New.md"]);
 
@@ -99,20 +99,20 @@ test("a note that comes and goes while its vault is first read does not stay", a
 }, 60_000);
 
 test("a link to one of the vault's folders neither doubles its notes nor takes them with it", async () => {
-  const { root, follower, finds } = following({ "Books/A.md": "a", "Work/B.md": "b" });
+  const { root, tracker, finds } = following({ "Books/A.md": "a", "Work/B.md": "b" });
   await finds("", ["Books/A.md", "Work/B.md"]);
   // The first looks go through the whole vault.
-  for (let look = 0; look < 2; look++) await setTimeout(150).then(() => follower.look());
+  for (let look = 0; look < 2; look++) await setTimeout(150).then(() => tracker.look());
   const foundNext = async (change: () => void, expected: string[]) => {
     change();
-    await setTimeout(200).then(() => follower.look());
+    await setTimeout(200).then(() => tracker.look());
     await finds("", expected, 5000);
   };
   await foundNext(
     () => symlinkSync(join(root, "Work"), join(root, "Books/Now"), "junction"),
     ["Books/A.md", "Books/Now/B.md"],
   );
-  await setTimeout(150).then(() => follower.look());
+  await setTimeout(150).then(() => tracker.look());
   await foundNext(() => rmSync(join(root, "Books/Now")), ["Books/A.md", "Work/B.md"]);
 }, 60_000);
 

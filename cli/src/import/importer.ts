@@ -171,8 +171,8 @@ export class Importer {
   }
 
   private async take(findings: AsyncIterable<Finding> | Iterable<Finding>, file: InputFile): Promise<void> {
-    const receipt = await takeConversations(findings, file, this.settings);
-    this.settings.ledger?.add(file, this.onDisk, receipt);
+    const fileResult = await takeConversations(findings, file, this.settings);
+    this.settings.ledger?.add(file, this.onDisk, fileResult);
   }
 
   private admitsRecords({ path }: InputFile): boolean {

@@ -35,7 +35,7 @@ interface LedgerEntry extends Pick<FileResult, "ids" | "skipped" | "leftOut" | "
 export class Ledger {
   private readonly entries: Map<string, LedgerEntry>;
   private readonly versions = new Map<string, string>();
-  private readonly receipts: { file: InputFile; root: string; fileResult: FileResult }[] = [];
+  private readonly results: { file: InputFile; root: string; fileResult: FileResult }[] = [];
   private readonly reader: string;
 
   constructor(
@@ -74,12 +74,12 @@ export class Ledger {
   }
 
   add(file: InputFile, root: string, fileResult: FileResult): void {
-    this.receipts.push({ file, root, fileResult });
+    this.results.push({ file, root, fileResult });
   }
 
   /** Call it once the server has answered for all that was sent. */
   async save(): Promise<void> {
-    const complete = this.receipts.filter(
+    const complete = this.results.filter(
       ({ fileResult }) => fileResult.isFinal && fileResult.ids.length === fileResult.sent,
     );
     if (complete.length === 0) return;
