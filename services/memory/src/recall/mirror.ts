@@ -4,6 +4,7 @@ import { isoTime } from "@shoal/contracts/time";
 import { type Db, eachEvent, type Follower, isOneOf, LogConsumer, type RemoteLog } from "@shoal/event-store";
 import { and, eq, like } from "drizzle-orm";
 import { digestOf } from "../catalogue/identity.ts";
+import type { Attribution } from "../catalogue/visibility.ts";
 import { type Corpus, type CorpusRead, type Embeddable, replaceVectors } from "../embeddings/corpus.ts";
 import type { Extra } from "../embeddings/embedder.ts";
 import { embeddings } from "../embeddings/tables.ts";
@@ -15,6 +16,7 @@ import type { Source } from "./sources.ts";
 const IDLE_MS = 30 * 60_000;
 
 interface Stream {
+  attribution: Attribution;
   title?: string;
   repo?: string;
   texts: { text: string; by?: string; time: number }[];
@@ -28,7 +30,7 @@ export class Mirrored {
   apply(source: Source, event: Recorded): void {
     const emit = (type: MemoryEvent["type"], data: object): void =>
       this.index.apply({ ...event, type, data } as Recorded<MemoryEvent>);
-    const stream = this.streams.get(event.stream) ?? { texts: [] };
+    const stream = this.streams.get(event.stream) ?? { attribution: source.attributionOf(event), texts: [] };
     const added = source.read(event, { text: stream.texts[0]?.text, title: stream.title });
     if (added === null) {
       this.streams.delete(event.stream);
@@ -42,7 +44,7 @@ export class Mirrored {
     this.streams.set(event.stream, Object.assign(stream, { title, repo }));
     // A title that opens the text is indexed with it.
     const label = stream.texts[0]?.text.startsWith(title ?? "") ? undefined : title;
-    const { author, visibility } = source.attributionOf(event);
+    const { author, visibility } = stream.attribution;
     emit("MemorySaved", {
       author,
       visibility,

@@ -12,7 +12,7 @@ import type { Recalled, RecallKind } from "@shoal/contracts/memory/recall";
 import type { SessionEvent } from "@shoal/contracts/models/events";
 import type { RecordContent } from "@shoal/contracts/queries/records";
 import { SEAL_START, type TaskEvent } from "@shoal/contracts/swarm/events";
-import { writerScopes } from "@shoal/contracts/swarm/scopes";
+import { writerOf, writerScopes } from "@shoal/contracts/swarm/scopes";
 import type { Attribution } from "../catalogue/visibility.ts";
 import type { Extra } from "../embeddings/embedder.ts";
 
@@ -38,7 +38,7 @@ export interface Source<Event extends Fact = Fact> {
   types: readonly Event["type"][];
   /** After one of these, nothing that was derived from the stream may be kept. */
   erasures: readonly Event["type"][];
-  /** Who may find the stream, by any event that adds to it. With no author it is the owner's. */
+  /** Who may find the stream, by the first event that adds to it. With no author it is the owner's. */
   attributionOf(event: Recorded<Event>): Attribution;
   /** Null removes the stream. `opening` is its first text and its title so far. */
   read(event: Recorded<Event>, opening?: { text?: string; title?: string }): Addition | null | undefined;
@@ -116,7 +116,11 @@ const tasks: Source<TaskEvent | Fact<"Erased">> = {
     "Erased",
   ],
   erasures: ["Erased"],
-  attributionOf: () => ({ visibility: "shared" }),
+  // The board is common, but a held call is seen only by the person for whom its mysis acts.
+  attributionOf: ({ type, data }) =>
+    type === "TaskPosted" && data.gate === "call"
+      ? { author: writerOf(data.scopes) }
+      : { visibility: "shared" },
   read(event, opening) {
     if (event.type === "Erased") return null;
     const { by, notes = "" } = event.data;
