@@ -16,10 +16,10 @@ import type { z } from "zod";
 import { clientFor } from "../context.ts";
 import { throwIfStepUpHelps } from "../oauth/discovery.ts";
 import { type Fields, RPC_ERROR, RpcFailure, type RpcOutcome, refusal } from "../protocol/json-rpc.ts";
-import type { ClientView } from "./client-view.ts";
 import { complete } from "./completion.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
+import { listingsFor } from "./own.ts";
 import { pageOf } from "./pages.ts";
 import { getPrompt, listPrompts } from "./prompts.ts";
 import { RequestContext } from "./request-context.ts";
@@ -69,7 +69,9 @@ export function method<Schema extends (typeof ClientRequestSchema.options)[numbe
 
 export const CORE_METHODS = new Map<string, Handler>([
   ["tools/call", answerToolCall],
-  method(ListToolsRequestSchema, ({ view }, params) => pageOf("tools", listTools(view), params)),
+  method(ListToolsRequestSchema, async (context, params) =>
+    pageOf("tools", await listTools(context), params),
+  ),
   method(ListResourcesRequestSchema, ({ view }, params) => pageOf("resources", listResources(view), params)),
   method(ListResourceTemplatesRequestSchema, ({ view }, params) =>
     pageOf("resourceTemplates", listTemplates(view), params),
@@ -84,7 +86,7 @@ export const CORE_METHODS = new Map<string, Handler>([
 
 export const METHOD_NOT_FOUND = refusal(RPC_ERROR.methodNotFound, "Method not found");
 
-function listTools(view: ClientView): Fields[] {
-  const tools = view.listedTools().map(({ listed }) => listed);
+async function listTools({ view, teams }: RequestContext): Promise<Fields[]> {
+  const tools = await listingsFor(teams, view.caller, view.listedTools());
   return view.listing === "all" ? tools : [TOOLS_SEARCH, TOOLS_CALL, ...tools];
 }

@@ -1,3 +1,4 @@
+import { Teams } from "@shoal/service/teams";
 import { surfaces } from "@shoal/surfaces";
 import type { GatewayContext } from "../context.ts";
 import { Peers } from "../protocol/peers.ts";
@@ -20,6 +21,7 @@ export interface Hub extends GatewayContext {
   peers: Peers;
   preferences: Preferences;
   upstreams: Upstreams;
+  teams: Teams;
   ownPaths: readonly string[];
 }
 
@@ -33,5 +35,5 @@ export interface HubOptions extends GatewayContext {
 export function createHub({ bus, logger, secret, configFile, ownPaths }: HubOptions): Hub {
   const peers = new Peers(bus, logger);
   const shared = { bus, logger, secret, ownPaths, peers, preferences: new Preferences(peers) };
-  return { ...shared, upstreams: new Upstreams(shared, RESERVED, configFile) };
+  return { ...shared, teams: new Teams(bus), upstreams: new Upstreams(shared, RESERVED, configFile) };
 }

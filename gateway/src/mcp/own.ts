@@ -1,16 +1,23 @@
 import { unescape as percentDecode } from "node:querystring";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
+import type { Caller } from "@shoal/contracts";
+import type { Teams } from "@shoal/service/teams";
 import type { Resource, Surface, Tool } from "@shoal/surfaces";
 import { surfaces } from "@shoal/surfaces";
 import type { Fields } from "../protocol/json-rpc.ts";
+import type { Mounted } from "../upstream/directory.ts";
 
 /** The SDK's matcher throws on a very long one. */
 const MAX_URI_CHARS = 100_000;
+/** The owner is listed tools even while the access service hangs. */
+const TEAM_WAIT_MS = 2000;
 
 export interface OwnTool {
   tool: Tool;
   toolset: string;
   listed: Fields & { name: string };
+  /** What someone who works alone is listed instead, if that differs. */
+  listedAlone?: OwnTool["listed"];
 }
 
 export interface OwnResource {
@@ -21,9 +28,16 @@ export interface OwnResource {
 
 export const ownTools: OwnTool[] = surfaces.flatMap(({ service, tools }) =>
   tools.map((tool) => {
-    const { name, description, inputSchema, annotations } = tool;
+    const { name, description, inputSchema, annotations, forTeams } = tool;
     const listed = { name, description, inputSchema: advertised(inputSchema), annotations };
-    return { tool, toolset: service, listed };
+    const properties = Object.entries(inputSchema.properties ?? {}).filter(
+      ([key]) => !forTeams?.includes(key),
+    );
+    const listedAlone = forTeams && {
+      ...listed,
+      inputSchema: advertised({ ...inputSchema, properties: Object.fromEntries(properties) }),
+    };
+    return { tool, toolset: service, listed, listedAlone };
   }),
 );
 
@@ -38,6 +52,17 @@ const ownResources = surfaces.flatMap((surface) =>
     template: new UriTemplate(resource.uri),
   })),
 );
+
+/** How these tools are described to a caller. */
+export async function listingsFor(
+  teams: Teams,
+  caller: Caller,
+  tools: readonly (OwnTool | Mounted)[],
+): Promise<OwnTool["listed"][]> {
+  const alone = tools.map((each) => ("tool" in each ? each.listedAlone : undefined));
+  const isAlone = alone.some(Boolean) && !(await teams.includes(caller, AbortSignal.timeout(TEAM_WAIT_MS)));
+  return tools.map(({ listed }, at) => (isAlone && alone[at]) || listed);
+}
 
 export function matchOwnResource(uri: string): OwnResource | undefined {
   if (uri.length > MAX_URI_CHARS) return undefined;

@@ -19,6 +19,10 @@ export class RequestContext {
     return this.exchange.view;
   }
 
+  get teams(): Hub["teams"] {
+    return this.hub.teams;
+  }
+
   get preferred(): SessionPreferences | undefined {
     return this.hub.preferences.of(this.exchange.session.id);
   }

@@ -29,7 +29,7 @@ async function callWhileSearching(hub: Hub, exchange: Exchange, params: Fields):
   if (!meta) return callTool(hub, exchange, params);
   const args = coerce(params.arguments ?? {}, meta.inputSchema);
   if (!isObject(args)) return invalidParams("arguments must be an object.");
-  if (meta === TOOLS_SEARCH) return { result: await searchTools(hub.bus, exchange, args) };
+  if (meta === TOOLS_SEARCH) return { result: await searchTools(hub, exchange, args) };
   const outcome = await callTool(hub, exchange, args);
   // The model chose the inner name, so it is the one that must read the refusal.
   return "error" in outcome ? { result: errorResult(outcome.error.message) } : outcome;

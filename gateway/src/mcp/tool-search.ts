@@ -1,4 +1,4 @@
-import { type Bus, busClient } from "@shoal/bus";
+import { busClient } from "@shoal/bus";
 import { clip, systemCaller } from "@shoal/contracts";
 import { isObject } from "@shoal/contracts/json";
 import { stringifyExact } from "@shoal/mcp-transport/exact-json";
@@ -10,7 +10,8 @@ import type { Fields } from "../protocol/json-rpc.ts";
 import type { Directory } from "../upstream/directory.ts";
 import { type ClientView, toolsetOf } from "./client-view.ts";
 import type { Exchange } from "./exchange.ts";
-import { ownTools } from "./own.ts";
+import type { Hub } from "./hub.ts";
+import { listingsFor, ownTools } from "./own.ts";
 
 const MAX_NAMES_SHOWN = 1000;
 const MAX_TOOLS_COMPARED = 5000;
@@ -59,13 +60,18 @@ const searchInput = z.object({
 
 const indexes = new WeakMap<Directory, MiniSearch>();
 
-export async function searchTools(bus: Bus, { view, signal }: Exchange, args: Fields): Promise<ToolResult> {
+export async function searchTools(
+  { bus, teams }: Hub,
+  { view, signal }: Exchange,
+  args: Fields,
+): Promise<ToolResult> {
   const input = searchInput.safeParse(args);
   if (!input.success) return errorResult(z.prettifyError(input.error));
   const { query, limit } = input.data;
   if (!query) return listNames(view);
 
-  const allowed = new Map(view.tools().map(({ listed }) => [listed.name, listed]));
+  const listings = await listingsFor(teams, view.caller, view.tools());
+  const allowed = new Map(listings.map((listed) => [listed.name, listed]));
   const matches = indexOf(view.directory)
     .search(query)
     .filter(({ id }) => allowed.has(id));

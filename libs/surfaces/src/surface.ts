@@ -18,6 +18,8 @@ export interface Tool {
   inputSchema: PlainSchema;
   /** Listed in the lean toolset, `daily`. */
   daily?: boolean;
+  /** Arguments that are not listed to someone who works alone. */
+  forTeams?: readonly string[];
   annotations: {
     readOnlyHint?: boolean;
     idempotentHint?: boolean;

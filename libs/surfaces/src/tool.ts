@@ -14,7 +14,8 @@ import type { Tool, ToolResult } from "./surface.ts";
 
 export type Args = Record<string, unknown>;
 
-type Listing = Pick<Tool, "description" | "aliases" | "daily" | "fail"> & Partial<Pick<Tool, "annotations">>;
+type Listing = Pick<Tool, "description" | "aliases" | "daily" | "forTeams" | "fail"> &
+  Partial<Pick<Tool, "annotations">>;
 
 export interface ToolDeclaration<Name extends OperationName> extends Listing, Presentation<Name> {
   /** Default: the operation's. */
@@ -121,7 +122,7 @@ export function argument<Value>(args: Args, name: string, schema: z.ZodType<Valu
 function listingOf(
   name: string,
   names: readonly OperationName[],
-  { description, aliases, daily, annotations, fail }: Listing,
+  { description, aliases, daily, forTeams, annotations, fail }: Listing,
 ): Omit<Tool, "inputSchema" | "run"> {
   const operations = names.map(operationNamed);
   const onlyReads = operations.every(({ kind }) => kind === "read");
@@ -130,6 +131,7 @@ function listingOf(
     aliases,
     description,
     daily,
+    forTeams,
     scope: operations[0]?.scope ?? "any",
     annotations: {
       ...(onlyReads ? { readOnlyHint: true } : { destructiveHint: false }),

@@ -2,6 +2,7 @@ import { Masker } from "@shoal/contracts/mask";
 import { memoryOperations } from "@shoal/contracts/memory/operations";
 import { recallOperations } from "@shoal/contracts/memory/recall";
 import { defineService, remoteLog } from "@shoal/service";
+import { Teams } from "@shoal/service/teams";
 import { briefingHandlers } from "./briefing/handlers.ts";
 import { maskStream } from "./catalogue/masking.ts";
 import { catalogue } from "./catalogue/projection.ts";
@@ -24,7 +25,6 @@ import { searchHandlers } from "./search/handlers.ts";
 import { Indexes, MAINTAIN_MS } from "./search/indexes.ts";
 import { Searcher } from "./search/searcher.ts";
 import { sharingHandlers } from "./sharing/handlers.ts";
-import { Teams } from "./sharing/teams.ts";
 
 const SWEEP_MS = 60 * 60_000;
 

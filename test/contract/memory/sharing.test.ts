@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { PERSON_SCOPES } from "@shoal/contracts/access/scopes";
-import { describe, expect, inject, test } from "vitest";
+import { describe, expect, inject, test, vi } from "vitest";
 import { chat, memoryUser } from "../../support/memory.ts";
 import { exportAll, imported, outcomes, threaded } from "./shorthands.ts";
 
@@ -224,6 +225,20 @@ describe("a note", () => {
     expect(await noteTexts(ben)).toEqual(["The port is 8080"]);
     expect(JSON.stringify(await ana.api("memory_retrieve", { id: shared.id }))).not.toContain("31337");
     expect(JSON.stringify(await ben.api("memory_retrieve", { id: shared.id }))).toContain("31337");
+  });
+
+  test("has no visibility for a model to choose until somebody has joined", async () => {
+    const { owner, ana } = team();
+    const [client, onChange] = [await owner.mcp(), vi.fn()];
+    client.setNotificationHandler(ToolListChangedNotificationSchema, onChange);
+    const listedTo = async (user) => JSON.stringify(await (await user.mcp()).listTools());
+    expect(await listedTo(owner)).not.toContain("visibility");
+    expect((await owner.tool("tools_search", { query: "memory_remember" })).text).not.toContain("visibility");
+    expect(await listedTo(ana)).toContain("visibility");
+
+    await owner.api("access_token_create", { name: "laptop", person: "ana" });
+    await expect.poll(() => onChange).toHaveBeenCalledOnce();
+    expect(await listedTo(owner)).toContain("visibility");
   });
 
   test("of the owner's stays private when a person joins, until it is shared", async () => {

@@ -22,6 +22,7 @@ const SWEEP_MS = 30_000;
 export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: Listener): void } {
   const { bus, upstreams, logger } = hub;
   const promptDigests = new LRUCache<string, string>({ max: 10_000 });
+  const announcedTeams = new Set<string>();
   /** The checks that are running, and whether each must run again. */
   const checks = new Map<string, { again: boolean }>();
 
@@ -59,6 +60,14 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
     }
   }
 
+  /** Once the first person has joined, the owner's tools list the arguments that are for teams. */
+  async function checkTeam(space: string): Promise<void> {
+    if (!listeners.has(space) || !(await hub.teams.includes({ space })) || announcedTeams.has(space)) return;
+    announcedTeams.add(space);
+    for (const listener of listeners.in(space))
+      if (listener.view.caller.person === undefined) listChanged(listener, "tools");
+  }
+
   async function check(surface: Surface, space: string): Promise<void> {
     const key = `${surface.service} ${space}`;
     const running = checks.get(key);
@@ -93,6 +102,9 @@ export function watchChanges(hub: Hub, listeners: Listeners): { greet(listener: 
 
   for (const surface of surfaces)
     bus.subscribe<Notice>(noticeSubject(surface.service), ({ space }) => recheck(surface, space));
+  bus.subscribe<Notice>(noticeSubject("access"), ({ space }) => {
+    checkTeam(space).catch((err) => logger.error({ err }, "change check failed"));
+  });
   upstreams.onListChange((server, kinds) => {
     for (const listener of listeners.all())
       if (listener.view.reaches(server)) for (const kind of kinds) listChanged(listener, kind);

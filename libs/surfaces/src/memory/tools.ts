@@ -84,10 +84,12 @@ export const tools: readonly Tool[] = [
       "Save a short note for later sessions: a decision, a preference, a fix. It must stand alone.",
     daily: true,
     hide: ["source"],
+    // A model that chose "shared" with nobody to share with would expose the note to whoever is invited later.
+    forTeams: ["visibility"],
     describe: {
       key: "Its subject. A later note with this key and repo supersedes it",
       repo: REPO,
-      visibility: "In a team. Default: shared if repo is set",
+      visibility: "To your team. Default: shared if repo is set",
     },
     annotations: idempotent,
   }),

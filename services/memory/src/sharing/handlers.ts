@@ -1,6 +1,7 @@
 import type { Visibility } from "@shoal/contracts/memory/events";
 import { isOneOf, withoutReceipt } from "@shoal/event-store";
 import type { Call, HandlersOf } from "@shoal/service";
+import type { Teams } from "@shoal/service/teams";
 import { and, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import { resolveId } from "../catalogue/ids.ts";
 import { isCurrent, isRemembered } from "../catalogue/queries.ts";
@@ -12,7 +13,6 @@ import { Sanitizer } from "../saving/sanitizer.ts";
 import type { MemoryStore, Reply } from "../types.ts";
 import { chooseRepoSharing, share, shareMany } from "./commands.ts";
 import { readReposSharedBy, readWithheldOpenings } from "./queries.ts";
-import type { Teams } from "./teams.ts";
 
 const SHARE_BATCH = 100;
 
