@@ -119,6 +119,7 @@ function lineOf(note: NoteRow): string {
     file?.path ?? (key && `key ${key}`),
     repo ?? "everywhere",
     sharedBy(note),
+    note.edited_by && `edited by ${note.edited_by}`,
   ].filter(Boolean);
   return oneLine(
     `${shortId(id)} ${timestamp.slice(0, 10)} ${text}${truncated ? "…" : ""} (${labels.join(", ")})`,

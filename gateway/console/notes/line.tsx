@@ -30,6 +30,7 @@ export function About({ note, children }: Parent & { note: NoteRow }): VNode {
     <span class="meta">
       <span>
         <Time at={timestamp} /> · {repo ? pathEnd(repo) : "everywhere"}
+        {note.edited_by && ` · edited by ${note.edited_by}`}
         {file && ` · from ${file.path.split(/[/\\]/).at(-1)}`}
       </span>
       <SharingBadge thing={note} />

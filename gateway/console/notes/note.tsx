@@ -25,6 +25,7 @@ function rowOf({ metadata, messages, ...note }: Memory): NoteRow {
   return {
     ...note,
     text: messages[0]?.text ?? "",
+    edited_by: messages[0]?.name,
     repo: metadata.repo,
     file: typeof file?.path === "string" ? file : undefined,
     pinned,

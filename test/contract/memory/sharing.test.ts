@@ -199,6 +199,13 @@ describe("a note", () => {
       { id: first.id, author: "ana", retired: true, superseded_by_author: "ben" },
     ]);
     await owner.api("memory_edit_note", { id: second.id, text: "Ship with helm" });
+    expect((await ana.api("memory_context", { repo })).text).toContain(
+      "by ben, edited by owner (Deploy) Ship",
+    );
+    expect((await ana.api("memory_ask", { question: "helm" })).answer).toContain(
+      "by ben, edited by owner: Ship",
+    );
+    expect((await ana.api("memory_notes", {})).notes).toMatchObject([{ author: "ben", edited_by: "owner" }]);
     await ana.api("memory_remember", { text: "Ship by hand", key: "deploy", repo });
     expect((await ben.api("memory_retrieve", { id: first.id })).memory.history).toMatchObject([
       { text: "Ship with capistrano", author: "ana" },

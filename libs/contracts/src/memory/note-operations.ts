@@ -31,6 +31,7 @@ const ids = z.preprocess(
 const noteRow = z.object({
   id: z.string(),
   ...reply.attribution,
+  edited_by: z.string().optional().describe("The admin who wrote its text, if its author did not"),
   timestamp: z.string().describe("When its text was written"),
   text: z.string(),
   truncated: z.literal(true).optional(),

@@ -58,13 +58,16 @@ function lineOf({
   id,
   author,
   visibility,
+  role,
+  name,
   chunk_index,
   text,
   competes,
   timestamp,
   answer,
 }: SearchRow): string {
-  const byline = visibility === "shared" ? `by ${author}: ` : "";
+  const editor = role === "note" && name ? `, edited by ${name}` : "";
+  const byline = visibility === "shared" ? `by ${author}${editor}: ` : "";
   const line = `- [${id}#${chunk_index}] ${byline}${text}${competes ? ` (${timestamp})` : ""}`;
   return answer ? `${line}\n- [${id}#${answer.chunk_index}] ${answer.text}` : line;
 }

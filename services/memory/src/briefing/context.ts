@@ -54,10 +54,11 @@ export function renderContext({ repo, notes, last, earlier }: ContextSources, ma
 }
 
 export function noteItem(note: Note): Item {
-  const { id, time, key, title, text, file } = note;
+  const { id, time, key, title, text, file, edited_by } = note;
   const name = file ? title : key;
+  const editor = edited_by ? `, edited by ${edited_by}` : "";
   return {
-    lead: `${dayOf(time)} [${shortId(id)}]${byline(note)} ${name ? `(${inline(name, 60)}) ` : ""}`,
+    lead: `${dayOf(time)} [${shortId(id)}]${byline(note)}${editor} ${name ? `(${inline(name, 60)}) ` : ""}`,
     text,
   };
 }

@@ -170,6 +170,7 @@ function noteRowOf(note: Note, now: number, maxChars: number): NoteRow {
     superseded_by_author,
     author,
     visibility,
+    edited_by,
     retiredAt = Number.POSITIVE_INFINITY,
   } = note;
   const text = clip(note.text, maxChars);
@@ -178,6 +179,7 @@ function noteRowOf(note: Note, now: number, maxChars: number): NoteRow {
     id,
     author,
     visibility,
+    edited_by,
     timestamp: isoTime(note.time),
     text,
     truncated,

@@ -7,6 +7,8 @@ export interface Note extends LifeCycle, Attribution {
   /** When its text was written. */
   time: number;
   text: string;
+  /** The admin who wrote that text, if its author did not. */
+  edited_by?: string;
   source: string;
   repo?: string;
   key?: string;

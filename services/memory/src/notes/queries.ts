@@ -26,11 +26,13 @@ export interface NoteChoice
 export async function readNotes(db: Db, viewer: Viewer, choice: NoteChoice): Promise<Note[]> {
   const { repos, ids, liveAt, pinnedFirst, limit, offset = 0, ...filters } = choice;
   const { id, time, source, repo, key, title, metadata, retiredAt, author, visibility } = memories;
-  const text = sql<string>`(
-    select left(text, ${TEXT_CHARS}) from ${messages} m where m.id = memories.id and m.space = memories.space
-    order by m.revision desc limit 1)`;
+  const latest = sql`from ${messages} m where m.id = memories.id and m.space = memories.space
+    order by m.revision desc limit 1`;
+  const text = sql<string>`(select left(text, ${TEXT_CHARS}) ${latest})`;
+  // Only a later revision can be an admin's.
+  const editor = sql<string | null>`case when memories.revision > 1 then (select name ${latest}) end`;
   const rows = await db
-    .select({ id, time, source, repo, key, title, metadata, retiredAt, author, visibility, text })
+    .select({ id, time, source, repo, key, title, metadata, retiredAt, author, visibility, text, editor })
     .from(memories)
     .where(
       and(
@@ -46,10 +48,11 @@ export async function readNotes(db: Db, viewer: Viewer, choice: NoteChoice): Pro
     .orderBy(...(pinnedFirst ? [sql`metadata->>'pinned' is null`] : []), desc(time), desc(id))
     .limit(limit)
     .offset(offset);
-  return rows.map(({ metadata, author, visibility, ...row }) => ({
+  return rows.map(({ metadata, author, visibility, editor, ...row }) => ({
     ...row,
     ...attributionOf({ author, visibility }),
     ...lifeCycleOf({ kind: "note", metadata }),
+    edited_by: editor ?? undefined,
     repo: row.repo ?? undefined,
     key: row.key ?? undefined,
     title: row.title ?? undefined,
