@@ -219,6 +219,18 @@ describe("in the swarm", () => {
     await expect(ana.api("swarm_join", { name: "Commander (ben)" })).rejects.toThrow("taken");
   });
 
+  test("nobody takes a name that would pass for another person's client", async () => {
+    const boss = newUser(server);
+    const ana = userWithToken(
+      server,
+      (await boss.api("access_token_create", { name: "a", person: "ana" })).token,
+    );
+    const ben = newPerson(server, boss, "ben");
+    await expect(ben.api("swarm_join", { name: "codex (Ana)" })).rejects.toThrow("are that person's");
+    await ben.api("swarm_join", { name: "codex (frontend)" });
+    await ana.api("swarm_join", { name: "codex (ana)" });
+  });
+
   test("a credential on the board opens only for the person who wrote it", async () => {
     const boss = newUser(server);
     const ana = newPerson(server, boss, "ana");

@@ -55,7 +55,10 @@ export function memberHandlers({
   }
 
   return {
-    swarm_create({ name, provider, toolsets = ["default"], instructions = "", held_tools, ...rest }, call) {
+    async swarm_create(
+      { name, provider, toolsets = ["default"], instructions = "", held_tools, ...rest },
+      call,
+    ) {
       const settings = {
         ...rest,
         heldTools: held_tools,
@@ -64,6 +67,7 @@ export function memberHandlers({
         toolsets,
         grant: grant(toolsets, operator(call)),
       };
+      await identities.requireUnmarked(name, call);
       return show(
         store.execute(create, { id: randomUUID(), name, settings, maxMyses: swarm.maxMyses }, call),
         call,

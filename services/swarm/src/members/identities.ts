@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { busClient } from "@shoal/bus";
 import {
   type Caller,
   failure,
@@ -7,6 +8,7 @@ import {
   personOf,
   requireScope,
   ShoalError,
+  systemCaller,
 } from "@shoal/contracts";
 import { MYSIS_TOKEN_PREFIX, type Sender, type SwarmEvent } from "@shoal/contracts/swarm/events";
 import type { Call, ServiceContext } from "@shoal/service";
@@ -15,11 +17,12 @@ import { systemOrigin } from "../events.ts";
 import { commanderOf } from "./commanders.ts";
 import { admitGuest, join, leave, see } from "./commands.ts";
 import { guestOf } from "./decide.ts";
-import { guestIdOf, isPresent, senderOf } from "./member.ts";
+import { guestIdOf, isPresent, nameKey, senderOf } from "./member.ts";
 import { holdersOfName, membersById, outsidersSilentSince } from "./queries.ts";
 
 /** Activity is recorded, and silent members are looked for, once in this share of `silenceSeconds`. */
 const PRECISION = 1 / 10;
+const PERSON_MARK = /\(([a-z\d][\w.@-]{0,63})\)$/;
 
 /**
  * A guest is a token that gave no key and has no say over the whole board: a client's, or that of a commander who is
@@ -67,6 +70,7 @@ export class Identities {
   async join(name: string, call: Call): Promise<OutputOf<"swarm_join">> {
     if (isMysisToken(call.caller))
       throw failure("forbidden", "already_member", "A mysis is a member already.");
+    await this.requireUnmarked(name, call);
     const { store, config } = this.service;
     const newcomer = {
       id: randomUUID(),
@@ -81,6 +85,19 @@ export class Identities {
       member_key: this.#keys.sign(keyNumber ? `${id} ${keyNumber}` : id),
       unread: unread || undefined,
     };
+  }
+
+  /** Shoal calls a person's client `codex (ana)`. Another's member of that name would pass for it, and get its mail. */
+  async requireUnmarked(name: string, { caller, space }: Call): Promise<void> {
+    const [, person] = PERSON_MARK.exec(nameKey(name.normalize("NFKC"))) ?? [];
+    if (person === undefined || person === caller.person) return;
+    const call = busClient(this.service.bus, systemCaller(space));
+    if ((await call("access_has_people", { name: person })).has_people)
+      throw failure(
+        "conflict",
+        "name_taken",
+        `Names that end in (${person}) are that person's. Choose another.`,
+      );
   }
 
   /** Gives a read's handler the caller's identity, and tells the caller of its unread mail. */
