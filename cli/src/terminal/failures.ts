@@ -20,15 +20,19 @@ const STEPS: Record<string, (problem: Problem) => string> = {
       : "Log in with another (shoal login URL), or use the local server (shoal logout).",
   unreachable: addressStep,
   not_shoal: addressStep,
-  insufficient_scope: ({ details }) =>
-    // A token that is made without a person would act as the owner.
-    details?.person
-      ? `The owner can give you more scopes: shoal invite ${details.person} --again --scope SCOPE`
-      : "An admin can make a token that has it: shoal token create NAME --scope SCOPE",
+  insufficient_scope: scopeStep,
   ambiguous_id: () => "For show and erase, add --workspace NAME.",
   unknown_operation: () => "So does: shoal call --list",
   unknown_model: () => "See: shoal models list",
 };
+
+function scopeStep({ details }: Problem): string {
+  if (details?.required_scope === "owner") return "It cannot be granted: only the owner's own token has it.";
+  // A token that is made without a person would act as the owner.
+  return details?.person
+    ? `The owner can give you more scopes: shoal invite ${details.person} --again --scope SCOPE`
+    : "An admin can make a token that has it: shoal token create NAME --scope SCOPE";
+}
 
 /** The cause and the next step. Nothing for a bug, which needs its stack. */
 export function describeFailure(error: unknown): string | undefined {
