@@ -23,7 +23,9 @@ export async function share(id: string | undefined, options: ShareOptions): Prom
     const reply = await call("memory_share", { id, visibility });
     if (reply.copies)
       console.error(`These repeat some of its lines, and are still shared: ${reply.copies.join(" ")}`);
-    const done = options.undo ? "Taken back." : `Shared, with its earlier texts. This takes it back: shoal share ${id} --undo`;
+    const done = options.undo
+      ? "Taken back."
+      : `Shared, with its earlier texts. This takes it back: shoal share ${id} --undo`;
     return print(reply, options, ({ changed }) => (changed ? done : `It was ${visibility} already.`));
   }
   if (options.notes) {

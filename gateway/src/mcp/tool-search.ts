@@ -1,7 +1,8 @@
-import { busClient } from "@shoal/bus";
+import { type Bus, busClient } from "@shoal/bus";
 import { clip, systemCaller } from "@shoal/contracts";
 import { isObject } from "@shoal/contracts/json";
 import { stringifyExact } from "@shoal/mcp-transport/exact-json";
+import type { Teams } from "@shoal/service/teams";
 import { errorResult, renderWithinBudget, type ToolResult, textResult } from "@shoal/surfaces";
 import MiniSearch from "minisearch";
 import { stem } from "porter2";
@@ -10,7 +11,6 @@ import type { Fields } from "../protocol/json-rpc.ts";
 import type { Directory } from "../upstream/directory.ts";
 import { type ClientView, toolsetOf } from "./client-view.ts";
 import type { Exchange } from "./exchange.ts";
-import type { Hub } from "./hub.ts";
 import { listingsFor, ownTools } from "./own.ts";
 
 const MAX_NAMES_SHOWN = 1000;
@@ -61,7 +61,7 @@ const searchInput = z.object({
 const indexes = new WeakMap<Directory, MiniSearch>();
 
 export async function searchTools(
-  { bus, teams }: Hub,
+  { bus, teams }: { bus: Bus; teams: Teams },
   { view, signal }: Exchange,
   args: Fields,
 ): Promise<ToolResult> {

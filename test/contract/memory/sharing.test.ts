@@ -3,6 +3,7 @@ import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/typ
 import { PERSON_SCOPES } from "@shoal/contracts/access/scopes";
 import { describe, expect, inject, test, vi } from "vitest";
 import { chat, memoryUser } from "../../support/memory.ts";
+import { callTool } from "../../support/user.ts";
 import { exportAll, imported, outcomes, threaded } from "./shorthands.ts";
 
 const server = inject("server");
@@ -240,7 +241,11 @@ describe("a note", () => {
     client.setNotificationHandler(ToolListChangedNotificationSchema, onChange);
     const listedTo = async (user) => JSON.stringify(await (await user.mcp()).listTools());
     expect(await listedTo(owner)).not.toContain("visibility");
-    expect((await owner.tool("tools_search", { query: "memory_remember" })).text).not.toContain("visibility");
+    const searching = await owner.openSession({ path: "/mcp?tools=search" });
+    const { text } = await callTool(searching, "tools_search", { query: "memory_remember" });
+    await searching.close();
+    expect(text).toContain("supersedes");
+    expect(text).not.toContain("visibility");
     expect(await listedTo(ana)).toContain("visibility");
 
     await owner.api("access_token_create", { name: "laptop", person: "ana" });
