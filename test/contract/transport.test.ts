@@ -1,9 +1,11 @@
 import { request } from "node:http";
 import { beforeAll, describe, expect, inject, test } from "vitest";
-import { newUser, owner } from "../support/user.ts";
+import { newPerson, newUser, owner } from "../support/user.ts";
 
 const server = inject("server");
 const user = newUser(server);
+/** A person is listed the arguments for teams too. */
+const person = newPerson(server, user, "ana");
 const accept = "application/json, text/event-stream";
 const initialize = {
   jsonrpc: "2.0",
@@ -104,7 +106,7 @@ describe("streamable HTTP", () => {
   });
 
   test("the daily toolset is half the size, and reaches the tools that it does not list", async () => {
-    const client = await user.openSession({ path: "/mcp?tools=daily" });
+    const client = await person.openSession({ path: "/mcp?tools=daily" });
     const listing = await client.listTools();
     const names = listing.tools.map(({ name }) => name);
     expect(JSON.stringify(listing).length).toBeLessThan(9000);
@@ -115,7 +117,7 @@ describe("streamable HTTP", () => {
   });
 
   test("the tool list is lean, and plain enough for every client", async () => {
-    const listing = await (await user.mcp()).listTools();
+    const listing = await (await person.mcp()).listTools();
     const text = JSON.stringify(listing);
     expect(text.length).toBeLessThan(24_000);
     expect(text).not.toMatch(/"(\$ref|\$defs|anyOf|oneOf|allOf)"|"type":\[/);

@@ -38,6 +38,7 @@ export async function invite(name: string, options: InviteOptions): Promise<void
     `This link signs ${made.name} in, once, until ${made.expires_at}. Send it to them alone. They run:`,
     "  shoal login 'THE LINK'",
     "  shoal setup",
+    "They will see the whole task board, and of memory only what is shared.",
     !given &&
       isLoopback(url) &&
       "Only this machine reaches that address. For another, put the server's own address before the #, or use --url. See docs/team.md.",
