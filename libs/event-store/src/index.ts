@@ -3,16 +3,8 @@ export * from "./commands/command.ts";
 export * from "./consumers/checkpoints.ts";
 export * from "./consumers/consumer.ts";
 export * from "./consumers/follower.ts";
-export {
-  type Database,
-  type Db,
-  isCorruption,
-  isDiskFull,
-  isLockTimeout,
-  isOutage,
-  type Requester,
-  type Tx,
-} from "./database/database.ts";
+export type { Database, Db, Requester, Tx } from "./database/database.ts";
+export { isCorruption, isDiskFull, isLockTimeout, isOutage } from "./database/errors.ts";
 export { migrationState } from "./database/migrate.ts";
 export * from "./database/postgres.ts";
 export * from "./database/rows.ts";

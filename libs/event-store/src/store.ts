@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { type ArchivedEvent, type Fact, failure, type Notice, type Recorded } from "@shoal/contracts";
+import { type Fact, failure, type Notice, type Recorded } from "@shoal/contracts";
 import { sql } from "drizzle-orm";
-import { Restore, serialised } from "./backup/restore.ts";
+import { Restore } from "./backup/restore.ts";
 import type { Command, Origin } from "./commands/command.ts";
 import { commitBatch, type Outcome, type Submission } from "./commands/commit.ts";
 import { CommandQueue } from "./commands/queue.ts";
@@ -80,7 +80,7 @@ export class EventStore<Event extends Fact> {
     this.db = database.db;
     this.log = new Log(name, logTablesOf(name), events, sideTables);
     this.projections = projections;
-    this.restore = new Restore(this.log, projections);
+    this.restore = new Restore(database, this.log, projections, this.announce.bind(this));
     this.properties = new Properties(this.db, this.log.tables.properties);
     this.#readHeads = database.polled(() => this.log.heads(this.db));
     this.#heads = new Heads(database, (space) => this.log.head(this.db, space));
@@ -178,18 +178,6 @@ export class EventStore<Event extends Fact> {
       faults.push(...tables.map((table) => `Table ${table} of ${projection.name} differs from a replay.`));
     }
     return faults;
-  }
-
-  /** Returns the log's new head. */
-  async restorePage(space: string, backup: number, page: readonly ArchivedEvent[]): Promise<number> {
-    // Serialised before the transaction queues, while the database is still storing the previous page.
-    const entries = page.map(serialised);
-    const { events, head } = await this.database.transaction(
-      (tx) => this.restore.load(tx, space, backup, entries),
-      { background: true },
-    );
-    this.announce(space, head, events);
-    return head;
   }
 
   get queueDepth(): number {

@@ -15,14 +15,14 @@ export function backupHandlers<Event extends Fact>(
       const { lines, ...reach } = await archive.page(space, after);
       return { packed: await pack(lines), ...reach };
     },
-    restore_state: () => store.restore.state(store.db),
+    restore_state: () => store.restore.state(),
     async restore_page({ space, backup, packed }) {
-      const head = await store.restorePage(space, backup, parseLines(await unpack(packed)));
+      const head = await store.restore.appendPage(space, backup, parseLines(await unpack(packed)));
       health.awaitsRestore = undefined;
       return { head };
     },
     async restore_finish() {
-      await store.database.transaction((tx) => store.restore.finish(tx));
+      await store.restore.finish();
       return {};
     },
   };

@@ -16,9 +16,9 @@ export class StoreHealth<Event extends Fact = Fact> {
 
   async report(): Promise<OutputOf<"memory_health">> {
     const { db, log, properties, restore } = this.store;
-    const [{ identity, damage }, { unfinished }, pendingScrubs] = await Promise.all([
+    const [{ identity, damage }, unfinished, pendingScrubs] = await Promise.all([
       properties.all(),
-      restore.state(db),
+      restore.isUnfinished(),
       db.$count(log.tables.scrubs),
     ]);
     const problems = [

@@ -51,7 +51,7 @@ export class Scrubber<Event extends Fact> {
 
   private async scrubPending(): Promise<void> {
     const { database, db, log, restore } = this.store;
-    if ((await this.tellBackups()).length === 0 || (await restore.state(db)).unfinished) return;
+    if ((await this.tellBackups()).length === 0 || (await restore.isUnfinished())) return;
     this.#overdue.signal.throwIfAborted();
     // A replay's copies of the tables hold what the tables held, so none may be under way.
     await database.exclusively(`${log.service} replay`, async () => {

@@ -5,8 +5,8 @@ import type { Database, Db } from "../database/database.ts";
 import { damagedStore, unfinishedRestore } from "../log/faults.ts";
 import { PAGE_BYTES } from "../log/log.ts";
 import type { SideTable } from "../log/side-tables.ts";
-import { RESTORING } from "../log/statements.ts";
 import type { LogTables } from "../log/tables.ts";
+import { RestoreMarks } from "./marks.ts";
 
 const PAGE_EVENTS = 2000;
 const PAGE_SIDE_ROWS = 1000;
@@ -29,9 +29,8 @@ export class Archive implements LogSource {
   /** Postgres reads a zeroed page as an empty one. So the heads are compared with the log, lest a space go missing. */
   async positions(): Promise<Notice[]> {
     const { db } = this.database;
-    const { events, heads, checkpoints } = this.tables;
-    const restoring = await db.execute(sql`select from ${checkpoints} where follower = ${RESTORING}`);
-    if (restoring.length > 0) throw unfinishedRestore();
+    const { events, heads } = this.tables;
+    if (await new RestoreMarks(this.tables).isUnfinished(db)) throw unfinishedRestore();
     // The recursion skips from space to space in the index, where `group by` would read all of it.
     const found = await db.execute<{ space: string; position: number; last: number | null }>(sql`
       with recursive logged(space) as (

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { type Fact, failure } from "@shoal/contracts";
-import { isOutage } from "../database/database.ts";
+import { isOutage } from "../database/errors.ts";
 import type { Outcome, Submission } from "./commit.ts";
 
 const MAX_BATCH = 256;

@@ -1,7 +1,8 @@
 import { failure } from "@shoal/contracts";
 import pLimit from "p-limit";
 import postgres from "postgres";
-import { type Database, DRIVER_OPTIONS, drizzleOver, preparedTexts, type Send, sender } from "./database.ts";
+import type { Database } from "./database.ts";
+import { DRIVER_OPTIONS, drizzleOver, preparedTexts, type Send, sender } from "./driver.ts";
 import { tablesWithText } from "./introspection.ts";
 import { Scheduler } from "./scheduler.ts";
 import { transact } from "./transaction.ts";

@@ -1,6 +1,7 @@
 import { PgDialect } from "drizzle-orm/pg-core";
 import type postgres from "postgres";
-import { drizzleOver, type Method, type Send, sender, type TransactionOptions, type Tx } from "./database.ts";
+import type { TransactionOptions, Tx } from "./database.ts";
+import { drizzleOver, type Method, type Send, sender } from "./driver.ts";
 
 const PLANNING = {
   // A plan that is kept must not scan a table just because it was small at the time.

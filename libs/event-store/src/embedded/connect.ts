@@ -1,13 +1,8 @@
 import pLimit from "p-limit";
 import postgres from "postgres";
-import {
-  type Database,
-  DRIVER_OPTIONS,
-  drizzleOver,
-  isMissingTable,
-  preparedTexts,
-  sender,
-} from "../database/database.ts";
+import type { Database } from "../database/database.ts";
+import { DRIVER_OPTIONS, drizzleOver, preparedTexts, sender } from "../database/driver.ts";
+import { isMissingTable } from "../database/errors.ts";
 import { Scheduler } from "../database/scheduler.ts";
 import { transact } from "../database/transaction.ts";
 import type { Engine } from "./engine.ts";

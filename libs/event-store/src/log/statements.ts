@@ -1,14 +1,13 @@
 import { sql } from "drizzle-orm";
+import { RestoreMarks } from "../backup/marks.ts";
 import { statement } from "../database/statement.ts";
 import type { LogTables } from "./tables.ts";
-
-/** The name of the checkpoint that an unfinished restore keeps. */
-export const RESTORING = "restoring";
 
 export type LogStatements = ReturnType<typeof logStatements>;
 
 /** What every commit, or every read from a cache, runs. */
-export function logStatements(service: string, { events, heads, receipts, checkpoints }: LogTables) {
+export function logStatements(service: string, tables: LogTables) {
+  const { events, heads, receipts } = tables;
   return {
     // The service's lock is shared by all commits, so that a replay can hold them all off by taking it alone.
     lock: statement<[space: string]>(
@@ -19,7 +18,7 @@ export function logStatements(service: string, { events, heads, receipts, checkp
     state: statement<[space: string]>(
       (space) => sql`
         select coalesce((select position from ${heads} where space = ${space}), 0) as head,
-          exists (select from ${checkpoints} where follower = ${RESTORING}) as restoring`,
+          ${new RestoreMarks(tables).unfinished} as restoring`,
     ),
     head: statement<[space: string]>((space) => sql`select position from ${heads} where space = ${space}`),
     advance: statement<[space: string, position: number]>(

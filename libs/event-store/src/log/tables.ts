@@ -47,6 +47,7 @@ export function logTablesOf(service: string) {
       name: text("name").primaryKey(),
       version: integer("version").notNull(),
     }),
+    /** How far each consumer has got, and a restore too: see `backup/marks.ts`. */
     checkpoints: schema.table(
       "checkpoints",
       {

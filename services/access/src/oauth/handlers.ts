@@ -55,7 +55,7 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
 
     async access_grant_find({ by, hash }) {
       // The grant may be yet to come, and a client that is told that it is unknown drops its refresh token.
-      if ((await store.restore.state(store.db)).unfinished) throw unfinishedRestore();
+      if (await store.restore.isUnfinished()) throw unfinishedRestore();
       return { grant: await findGrant(store.db, by, hash) };
     },
 

@@ -33,7 +33,7 @@ export function readingHandlers(
     memory_timeline: (request, call) =>
       timeline(database.adHocFor(call), viewerOf(call), request, store.now()),
     async memory_export(request, call) {
-      if ((await store.restore.state(store.db)).unfinished) throw unfinishedRestore();
+      if (await store.restore.isUnfinished()) throw unfinishedRestore();
       return exportPage(
         database.adHocFor(call),
         viewerOf(call),

@@ -47,7 +47,7 @@ export class Indexes {
     cacheFolder?: string,
     private readonly idleMs = IDLE_MS,
   ) {
-    this.#restoreState = store.database.polled(() => store.restore.state(store.db));
+    this.#restoreState = store.database.polled(() => store.restore.state());
     this.#files = cacheFolder === undefined ? undefined : new IndexFiles(join(cacheFolder, "search"));
     this.#consumer = store.consume(
       { open: (space) => this.open(space), apply, save: (space, checkpoint) => this.save(space, checkpoint) },

@@ -45,7 +45,7 @@ export class References {
 
   async catchUpEverywhere(): Promise<void> {
     const { store } = this;
-    if ((await store.restore.state(store.db)).unfinished) return;
+    if (await store.restore.isUnfinished()) return;
     await this.#consumer.catchUp(await store.heads(), this.stopping);
   }
 
