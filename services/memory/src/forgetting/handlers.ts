@@ -12,7 +12,8 @@ import { erase, forget, restore } from "./commands.ts";
 import { type EraseOrder, RESTORE_MS } from "./decide.ts";
 import { findCopies, idsMatching } from "./queries.ts";
 
-const ERASE_BATCH = 25;
+/** Erasing a conversation takes about as long as storing this many characters. */
+const ERASE_COST = 16_000;
 /** A shorter id is more likely a slip than the start of one. Erasing takes only a whole id. */
 const MIN_ID_CHARS = 8;
 const ID_CHARS = 36;
@@ -87,8 +88,12 @@ export async function eraseOverdue(store: MemoryStore, now: number, signal?: Abo
 
 async function eraseAll(store: MemoryStore, { ids, ...order }: EraseOrder, origin: Origin): Promise<number> {
   let erased = 0;
-  for (let start = 0; start < ids.length; start += ERASE_BATCH) {
-    erased += await store.execute(erase, { ids: ids.slice(start, start + ERASE_BATCH), ...order }, origin);
-  }
+  await store.database.scheduler.bulk(
+    ids,
+    () => ERASE_COST,
+    async (batch) => {
+      erased += await store.execute(erase, { ids: batch, ...order }, origin);
+    },
+  );
   return erased;
 }

@@ -14,7 +14,8 @@ import type { MemoryStore, Reply } from "../types.ts";
 import { chooseRepoSharing, share, shareMany } from "./commands.ts";
 import { readReposSharedBy, readWithheldOpenings } from "./queries.ts";
 
-const SHARE_BATCH = 100;
+/** Sharing a conversation or a note takes about as long as storing this many characters. */
+const SHARE_COST = 2000;
 
 export function sharingHandlers(
   store: MemoryStore,
@@ -47,10 +48,13 @@ export function sharingHandlers(
     if (dry_run) return { changed: due.length, withheld };
     const origin = withoutReceipt(call);
     let changed = 0;
-    for (let start = 0; start < due.length; start += SHARE_BATCH) {
-      const ids = due.slice(start, start + SHARE_BATCH);
-      changed += await store.execute(shareMany, { person: viewer.person, ids, visibility }, origin);
-    }
+    await store.database.scheduler.bulk(
+      due,
+      () => SHARE_COST,
+      async (ids) => {
+        changed += await store.execute(shareMany, { person: viewer.person, ids, visibility }, origin);
+      },
+    );
     return { changed, withheld };
   }
 
