@@ -24,7 +24,7 @@ export interface GatewayOptions extends HubOptions, OAuthOptions {
 
 /** Builds the gateway. Listening is left to the caller. */
 export function createGateway(options: GatewayOptions): FastifyInstance {
-  const app = createHttpServer({ ...options, tenantOf: ({ caller }) => caller?.space ?? "" });
+  const app = createHttpServer({ ...options, spaceOf: ({ caller }) => caller?.space ?? "" });
   const hub = createHub(options);
   const oauth = oauthRoutes(options);
   const overdue = limitStop(app);

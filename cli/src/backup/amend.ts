@@ -1,5 +1,6 @@
-// Brings a backup up to date with what a restore must not undo: erasures, revocations and overwritten events.
-// Events are matched by what they are, not by position: after a restore, a log and its older backups have parted ways.
+// Brings a backup up to date with what a restore must not undo: erasures, revocations and overwritten events. Events
+// are matched by identity and not by position, because after a restore the log and its older backups may hold
+// different events at one position.
 import type { Amendment, ArchivedEvent } from "@shoal/contracts";
 import { EVENT_START, HEADING_START } from "./format.ts";
 
@@ -44,7 +45,7 @@ export async function* amended(
 class LogAmender {
   /** By stream, its latest erasure, until the backup turns out to hold it. */
   readonly #erasures = new Map<string, ArchivedEvent>();
-  /** By identity, like the next. */
+  /** Keyed by each event's identity, as is the next map. */
   readonly #additions = new Map<string, ArchivedEvent>();
   readonly #overwrites = new Map<string, ArchivedEvent>();
   #head = 0;

@@ -58,7 +58,7 @@ export class AutomaticBackups {
     );
   }
 
-  /** Once this returns, a restore from any of the backups obeys them. */
+  /** Records amendments durably. Once this returns, a restore from any of the backups applies them. */
   amend(amendments: readonly Amendment[]): void {
     const pending = [...this.#pending, ...amendments];
     this.folder.setPending(pending);
@@ -131,9 +131,10 @@ export class AutomaticBackups {
     if (heads.flat().length === 0) return;
     const file = this.folder.pathFor(now);
     await writeBackup(file, sources);
-    // A network drive would date it by a clock of its own.
+    // The time is set by hand, because a network drive would date the file by its own clock.
     utimesSync(file, new Date(now), new Date(now));
-    // Whether those are misdated or today's clock is, neither kind pushes the other out.
+    // Backups dated in the future are counted apart. Either they or today's clock may be wrong, so neither group may
+    // push the other out.
     const backups = this.folder.backups();
     for (const future of [true, false]) {
       const kind = backups.filter((backup) => isFromTheFuture(backup, now) === future);

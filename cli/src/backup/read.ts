@@ -22,7 +22,7 @@ const MAX_LINE_CHARS = 32 * 1024 * 1024;
 /** Packed, even this many three-byte characters fit in one request. */
 const PAGE_CHARS = 900_000;
 const PAGE_EVENTS = 4000;
-/** Each chunk is a trip to another thread. */
+/** Chunks are large, because zlib handles each on another thread, and the hand-over has a cost. */
 const CHUNK_BYTES = 512 * 1024;
 
 export interface Summary extends BackupHeader {

@@ -8,7 +8,7 @@ import { amended } from "./amend.ts";
 import { type BackupHeader, FORMAT, FORMAT_VERSION, type Heading } from "./format.ts";
 import { checkBackup, linesOf } from "./read.ts";
 
-/** Each chunk is a trip to another thread. */
+/** Chunks are large, because zlib handles each on another thread, and the hand-over has a cost. */
 const CHUNK_CHARS = 256 * 1024;
 
 export type Sources = readonly (readonly [ServiceName, LogSource])[];
@@ -26,7 +26,8 @@ export async function writeBackup(file: string, sources: Sources): Promise<numbe
       shoal: VERSION,
       createdAt,
     } satisfies BackupHeader);
-    // The swarm goes first: what its log says that an agent did is then in the other logs too.
+    // The swarm is backed up first, so that every write which its log credits to an agent is in the other logs'
+    // backups too.
     const swarmFirst = sources.toSorted(([a], [b]) => Number(b === "swarm") - Number(a === "swarm"));
     for (const [service, source] of swarmFirst) {
       for (const { space } of await source.positions()) {

@@ -17,8 +17,8 @@ export function clientOf({ url, token }: Server): Client {
 }
 
 /**
- * One request to Shoal's own server, from a command that exits after it. This alone does not use `@shoal/http`:
- * starting undici takes twice as long as starting Node, and a hook runs before each of the user's prompts.
+ * One request to Shoal's own server. It uses Node's client and not `@shoal/http`, because loading undici would make
+ * every command and hook start markedly slower. Servers keep undici, which spends less CPU on each request.
  */
 export async function send(
   url: string,

@@ -63,3 +63,10 @@ export function date(text: string): string {
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** Makes actions of a module's functions, and loads it only when one is called. `first` precedes Commander's arguments. */
+export function lazyActions<Module extends Record<string, unknown>>(load: () => Promise<Module>) {
+  return (name: keyof Module, ...first: unknown[]) =>
+    async (...args: unknown[]): Promise<void> =>
+      Reflect.apply((await load())[name] as () => Promise<void>, undefined, [...first, ...args]);
+}

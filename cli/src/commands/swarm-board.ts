@@ -1,13 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { clientCommand, collect, date, wholeNumber } from "./declare.ts";
+import { clientCommand, collect, date, lazyActions, wholeNumber } from "./declare.ts";
 
-type Work = typeof import("../swarm/board.ts");
-
-/** An action that loads its work when it is called. */
-function later(name: keyof Work, ...first: unknown[]): (...args: unknown[]) => Promise<void> {
-  return async (...args) =>
-    Reflect.apply((await import("../swarm/board.ts"))[name], undefined, [...first, ...args]);
-}
+const later = lazyActions(() => import("../swarm/board.ts"));
 
 const TASK = ["<id>", "a task's id, or any unique start of it"] as const;
 const REPO = ["--repo <repo>", "a repository: its remote, its name or a folder in it"] as const;

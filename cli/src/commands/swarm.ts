@@ -1,13 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { clientCommand, collect, command, wholeNumber } from "./declare.ts";
+import { clientCommand, collect, command, lazyActions, wholeNumber } from "./declare.ts";
 import { boardCommands } from "./swarm-board.ts";
 
-type Work = typeof import("../swarm/operate.ts");
-
-/** An action that loads its work when it is called. */
-function later(name: keyof Work): (...args: unknown[]) => Promise<void> {
-  return async (...args) => Reflect.apply((await import("../swarm/operate.ts"))[name], undefined, args);
-}
+const later = lazyActions(() => import("../swarm/operate.ts"));
 
 const MYSIS = ["<mysis>", "its name or id"] as const;
 const MESSAGE = ["<message...>", "the text, or - to read it from stdin"] as const;

@@ -7,7 +7,10 @@ import type { Addition } from "./changes.ts";
 import { type ClientName, type HookEvent, VERDICT_PATTERN } from "./names.ts";
 import { openCodePlugin } from "./opencode-plugin.ts";
 
-/** A hook keeps a far shorter deadline itself, unless it starts the server. This covers a machine that stalls. */
+/**
+ * The client's time limit for a hook. It matters only if the machine stalls or the hook starts the server, since a
+ * hook otherwise keeps a far shorter deadline of its own.
+ */
 const HOOK_TIMEOUT_SECONDS = 15;
 
 /** The command line of each hook that is wanted. */

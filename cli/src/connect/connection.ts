@@ -15,7 +15,7 @@ export interface Credential {
 
 export interface Choices {
   client: ClientName;
-  /** The hooks that recall, and the read-only tools' leave to run without asking. */
+  /** Whether to install the hooks that recall, and to let read-only tools run without asking. */
   recall: boolean;
   /** Absent until the user has said yes or no. */
   capture?: boolean;

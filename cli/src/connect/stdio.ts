@@ -41,7 +41,7 @@ export async function bridge(options: StdioOptions): Promise<void> {
   lines.once("close", async () => {
     setTimeout(() => process.exit(1), DRAIN_MS);
     await relay.idle();
-    // Either way, the children that mounted servers run for this client end.
+    // Both forms of DELETE end the child processes that mounted servers run for this client.
     await (remote.sessionId ? remote.terminateSession() : fetch(url, { method: "DELETE" })).catch(() => {});
     process.stdout.write("", () => process.exit(0));
   });

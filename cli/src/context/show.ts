@@ -5,7 +5,7 @@ import { DataFolder } from "../local/data-folder.ts";
 import { repoOf } from "../repo.ts";
 import { print, printable } from "../terminal/output.ts";
 
-/** People put this in start-up hooks of their own, so it neither lingers nor fails. */
+/** People call this from their own start-up hooks, so it has a short time limit and never exits with an error. */
 export async function showContext(options: ClientOptions): Promise<void> {
   const deadline = new Deadline(true);
   const context = await Promise.race([recall(options, deadline), deadline.passed]).catch((error: Error) => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Target } from "../connect/connection.ts";
 import { runningServerOf } from "../local/server-record.ts";
 
-/** From the start of the process, and with room left for its end. */
+/** Counted from the start of the process, and short enough to leave time for its exit. */
 const ANSWER_MS = 850;
 /** A session's start is worth more waiting than a prompt: the server may itself have only just started. */
 const CONTEXT_MS = 1800;

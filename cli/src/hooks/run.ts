@@ -109,7 +109,7 @@ async function recallFor(
 ): Promise<string | undefined> {
   const { client } = connection;
   if (event === "start") log.prune();
-  // It stays due until it has been shown: if not by this hook, then by the next one that can speak.
+  // The start-up context stays due until a hook whose output reaches the model has shown it.
   if (event === "start" || event === "compact") log.append({ contextDue: true });
   if (event === "compact") return undefined;
   if (client === "gemini") noticeGeminiCompaction(log, payload);

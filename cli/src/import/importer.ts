@@ -184,7 +184,7 @@ export class Importer {
   }
 }
 
-/** Gives each file, in turn, the stretch of a job's progress that its size earns. */
+/** Reports a job's progress file by file. Each file's share of the whole is in proportion to its size. */
 function divide(files: InputFile[], onProgress: OnProgress): (file: InputFile) => OnProgress {
   const total = files.reduce((sum, { size }) => sum + size, 0) || 1;
   let before = 0;

@@ -51,7 +51,7 @@ export class KnownRepositories {
     const current = this.at(folder);
     const occupants = this.known[folder] ?? [];
     const remembered = occupants.findLast(({ since = 0 }) => since <= time) ?? occupants[0];
-    // Where the folder is in no repository now, a branch shows that it was in one then.
+    // If the folder is in no repository now, a recorded branch shows that it was in one at the time.
     const isLost = !existsSync(folder) || (!current && branches.some((branch) => branch !== "HEAD"));
     return remembered ?? (isLost ? this.guess(folder, branches) : unknown(this.checkoutOf(folder)));
   }

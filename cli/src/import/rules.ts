@@ -12,7 +12,7 @@ export interface Rules {
   hasExclusions: boolean;
   excludes(places: string[]): boolean;
   admits(places: string[]): boolean;
-  /** The next three err towards yes. This one is for a folder whose very path is lost. */
+  /** For a folder whose path is not known. When in doubt, this and the next two checks count it as excluded. */
   mayExclude(folder: LostFolder): boolean;
   /** For a folder that is gone, and with it the remote: whether it is named like an excluded one. */
   mayExcludeClone(folder: string): boolean;

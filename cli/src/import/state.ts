@@ -23,7 +23,7 @@ export async function writeStateFile(path: string, state: object): Promise<void>
   try {
     replaceFile(path, content);
   } catch (error) {
-    // A home folder that cannot be written to should not fail the import. Only the rules cannot be found again.
+    // A read-only home folder should not fail the import. Everything but the saved rules can be worked out again.
     if (path === stateFile("rules")) console.error(`Could not save ${path}: ${(error as Error).message}`);
   }
 }

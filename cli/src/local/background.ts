@@ -102,13 +102,16 @@ export function successorOf(folder: DataFolder, { instance }: ServerRecord): Pro
 }
 
 export async function stopLocalServer(folder: DataFolder): Promise<boolean> {
-  // By the lock, since a frozen server answers no request.
+  // The lock tells whether a server runs, since a frozen server answers no request.
   if (!(await staysLocked(folder))) return false;
   await stop(folder, folder.holder());
   return true;
 }
 
-/** Another command holds the lock for a moment when it looks, and a server has named itself by then. */
+/**
+ * Looks several times, because another command's check also takes the lock for a moment. A server that holds it has
+ * written its record by the last look.
+ */
 async function staysLocked(folder: DataFolder): Promise<boolean> {
   for (let looks = 0; looks < 5; looks++, await setTimeout(POLL_MS)) if (!isLocked(folder)) return false;
   return true;

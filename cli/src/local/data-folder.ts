@@ -16,7 +16,10 @@ import { readState } from "./files.ts";
 import { checkedSecret } from "./secrets.ts";
 import { type LockHolder, runningServerOf, type ServerRecord } from "./server-record.ts";
 
-/** As a stored token starts, so that memory masks these too. Importing it would slow every command's start. */
+/**
+ * The prefix of stored tokens, so that the masker knows these too. It is repeated, since importing it would slow
+ * every start.
+ */
 const SECRET_PREFIX = "shoal_";
 
 /** The permission bits of the group and of others, and the bit that marks a folder which all users share. */
@@ -62,7 +65,7 @@ export class DataFolder {
     return path;
   }
 
-  /** Only the holder of the folder's lock may be the first to ask. */
+  /** The first call creates the secret, so it must come from the holder of the folder's lock. */
   secret(name: "token" | "secret"): string {
     if (!existsSync(this.file(name))) {
       const random = Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("hex");
@@ -87,7 +90,7 @@ export class DataFolder {
 
   /** For a server that holds the lock but takes no calls, as it starts or stops. `shoal stop` can still find it. */
   announceProcess(): void {
-    // It was meant for an earlier process that had this pid, or has been heard.
+    // A request to stop that is still there was meant for an earlier process with this pid, or has been obeyed.
     this.withdrawStopRequest(process.pid);
     replaceFile(
       this.file("server.json"),

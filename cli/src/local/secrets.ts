@@ -15,6 +15,6 @@ export function secretVariable(name: "SHOAL_TOKEN" | "SHOAL_SECRET"): string | u
   const given = process.env[name];
   if (!given) return undefined;
   checkedSecret(given, name, "Make one with: openssl rand -hex 32");
-  // As it was given: what was sealed under it must open again.
+  // Not trimmed, because data that was encrypted with the exact value must still decrypt.
   return given;
 }

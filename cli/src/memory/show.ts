@@ -7,7 +7,7 @@ import { print } from "../terminal/output.ts";
 import { dayOf, describeHeader } from "./header.ts";
 import { inOrder, stepBody, stepLabel } from "./transcript.ts";
 
-/** An id that is shorter may well be a record's whole id, which then wins over the start of a conversation's. */
+/** A shorter id may be a record's whole id, so a record wins over a conversation whose id starts with it. */
 const SURE_ID_CHARS = 8;
 
 export async function show(

@@ -13,7 +13,7 @@ import { basicsOf, listen, type ServerOptions, urlOf } from "./server.ts";
 import { loadService } from "./services.ts";
 import { oldCopies, whyAwaitRestore } from "./storage.ts";
 
-export interface Running {
+export interface RunningServer {
   url: string;
   logger: Logger;
   /** What whoever started it must know. */
@@ -33,7 +33,7 @@ export async function assemble(
   { ownerToken, secret }: ServerSecrets,
   opening: Promise<Database>,
   logger: Logger,
-): Promise<Running> {
+): Promise<RunningServer> {
   const basics = basicsOf(options, logger);
   const definitions = await Promise.all(SERVICES.map((name) => loadService[name]()));
   const bus = embeddedBus({ freeze: process.env.SHOAL_TEST_FREEZE_BUS === "1" });

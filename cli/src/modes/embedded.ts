@@ -9,7 +9,7 @@ import { BackupFolder } from "../backup/folder.ts";
 import { DataFolder } from "../local/data-folder.ts";
 import { tryLockFolder } from "../local/lock.ts";
 import { secretVariable } from "../local/secrets.ts";
-import type { Running } from "./assemble.ts";
+import type { RunningServer } from "./assemble.ts";
 import { exitOnFault, stopOnSignal } from "./process.ts";
 import type { ServerOptions } from "./server.ts";
 import { loadService } from "./services.ts";
@@ -30,7 +30,7 @@ export async function serve(options: EmbeddedOptions): Promise<void> {
 }
 
 /** Embedded mode: the gateway and every service in this process, on one database. */
-export async function startEmbedded(options: EmbeddedOptions): Promise<Running> {
+export async function startEmbedded(options: EmbeddedOptions): Promise<RunningServer> {
   const folder = new DataFolder(options.data);
   if (!tryLockFolder(folder)) {
     throw failure(

@@ -101,7 +101,7 @@ function makePlan(options: SetupOptions): SetupPlan {
     const earlier = connectionOf(client);
     const choices: Choices = {
       client,
-      // After a reboot nothing else may have started a local server. The bridge does, before the client needs it.
+      // After a reboot the local server may be down. The stdio bridge starts it before the client needs it.
       stdio: options.stdio ?? earlier?.stdio ?? !remote,
       tools: options.tools ?? earlier?.tools,
       recall: hasHooks(client) && (options.recall ?? true),

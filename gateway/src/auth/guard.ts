@@ -67,7 +67,7 @@ export function guard(app: FastifyInstance, options: GuardOptions): void {
     const { caller, kind } = await authenticate(token);
     request.caller = caller;
     request.viaOAuth = kind === "oauth";
-    // Its audience is the MCP endpoint.
+    // An OAuth access token is issued for the MCP endpoint alone.
     if (request.viaOAuth && request.routeOptions.url !== "/mcp")
       throw failure("unauthenticated", "invalid_token", "An OAuth access token works only on /mcp.");
     if (kind !== "local" || caller.callsPerSecond) rateLimit.spend(caller, performance.now());

@@ -81,7 +81,10 @@ export class Exchange {
   }
 }
 
-/** The requests in flight. One timer serves them all, and the rare cancellation searches, so a call pays for neither. */
+/**
+ * The requests in flight. They share one timer, and a cancellation searches the set, so a call needs no timer or
+ * index.
+ */
 export class Exchanges extends Set<Exchange> {
   constructor() {
     super();
@@ -93,7 +96,7 @@ export class Exchanges extends Set<Exchange> {
   /** Keeps an exchange among those in flight until its answer is known. */
   async during(exchange: Exchange, answer: () => Promise<RpcOutcome>): Promise<RpcOutcome> {
     this.add(exchange);
-    // No reply can be resumed, so nobody would read the result.
+    // A client cannot reconnect to a reply, so once the connection closes nobody will read the result.
     exchange.reply.raw.on("close", () => this.has(exchange) && exchange.abort());
     try {
       return await answer();

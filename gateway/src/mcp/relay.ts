@@ -9,7 +9,10 @@ import type { Hub } from "./hub.ts";
 /** Long enough for a person to answer a question, or to log in somewhere. */
 const STATE_LIFE_MS = 60 * 60_000;
 
-/** A server sees all of Shoal's clients as one, so only Shoal can hold its state to the client and request that got it. */
+/**
+ * A mounted server sees all of Shoal's clients as one, so Shoal must check that the state which it hands out comes
+ * back from the same client, for the same request.
+ */
 interface RequestState {
   boundTo: string;
   expiresAt: number;

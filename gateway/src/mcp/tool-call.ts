@@ -31,7 +31,7 @@ async function callWhileSearching(hub: Hub, exchange: Exchange, params: Fields):
   if (!isObject(args)) return invalidParams("arguments must be an object.");
   if (meta === TOOLS_SEARCH) return { result: await searchTools(hub, exchange, args) };
   const outcome = await callTool(hub, exchange, args);
-  // The model chose the inner name, so it is the one that must read the refusal.
+  // The model named the inner tool, so the refusal goes out as a result, which it sees, and not as a protocol error.
   return "error" in outcome ? { result: errorResult(outcome.error.message) } : outcome;
 }
 
@@ -94,7 +94,7 @@ function invalidParams(message: string): RpcOutcome {
   return { error: { code: RPC_ERROR.invalidParams, message } };
 }
 
-/** Tools cut their own replies, at a row. This catches the one that cannot. */
+/** Tools shorten their own replies, between rows. This cuts any reply that is still too long. */
 function withinBudget(result: ToolResult): ToolResult {
   const text = result.content[0]?.text ?? "";
   if (text.length <= MAX_REPLY_CHARS) return result;

@@ -15,7 +15,8 @@ export interface DocumentOptions extends Pick<AgentOptions, "lookup" | "ca"> {
 
 /**
  * Fetches client ID metadata documents, whose addresses strangers choose. The agent refuses any address that is not
- * public, and it checks the one that the socket connects to, so a name that resolves differently next time gains nothing.
+ * public, and it checks the one that the socket connects to, so a name that resolves differently next time gains
+ * nothing. That agent works only with Node's own client, which is why this does not use `@shoal/http`.
  */
 export class ClientDocuments {
   readonly #agent: RequestFilteringHttpsAgent;

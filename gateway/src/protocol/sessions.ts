@@ -13,7 +13,7 @@ const CLIENT_FEATURES = {
   elicitation: ["form", "url"],
 };
 
-export const APPS_EXTENSION = "io.modelcontextprotocol/ui";
+const APPS_EXTENSION = "io.modelcontextprotocol/ui";
 export const APPS = { [APPS_EXTENSION]: { mimeTypes: ["text/html;profile=mcp-app"] } };
 
 /** Who a request comes from. A stateless client has no session, so its adapter makes one of these for each request. */

@@ -70,7 +70,7 @@ export async function mcpTools(
     description,
     inputSchema,
     readOnly: annotations.readOnlyHint === true,
-    // A tool that says that it destroys nothing only adds, whether or not it also says that it is not read-only.
+    // `destructiveHint: false` marks a tool that adds data, even if `readOnlyHint` is not given.
     writes:
       (annotations.readOnlyHint === false || annotations.destructiveHint === false) &&
       !annotations.openWorldHint,

@@ -16,7 +16,7 @@ export interface ToolOutcome {
 
 export interface AgentTool extends ToolSpec {
   readOnly: boolean;
-  /** It says that it changes data, and not that it reaches beyond its server. */
+  /** Its annotations say that it changes data, and do not say that it reaches beyond its server. */
   writes?: boolean;
   /** Running it twice with one idempotency key has the effect of once. */
   repeatable: boolean;

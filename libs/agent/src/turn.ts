@@ -19,7 +19,7 @@ export type TurnStep = Completion | { message: ToolMessage; call: ToolCall };
 export interface Turn extends CompleteOptions {
   provider: Provider;
   system: string;
-  /** It is not changed. If it ends in calls with no result, the turn resumes with them. */
+  /** The turn does not modify this list. If it ends in calls with no result, the turn resumes with them. */
   history: readonly Message[];
   tools?: readonly AgentTool[];
   /** Gets each reply and each result. The turn goes on only once it resolves. */

@@ -19,7 +19,7 @@ export function embeddedBus({ freeze = false } = {}): Bus {
       const group = responders.get(subject) ?? [];
       const responder = group[turn++ % group.length];
       if (!responder) return Promise.reject(new BusError("no_responder"));
-      // It serves as the request's context, which is only a signal.
+      // The controller is passed as the context, so that its `signal` is created only if the responder reads it.
       const controller = new AbortController();
       const send = (): Promise<Reply> =>
         responder(carry(message) as never, controller).then(carry) as Promise<Reply>;

@@ -59,7 +59,7 @@ async function tuneAllocator(): Promise<(() => void) | undefined> {
   try {
     const libc = (await import("koffi")).default.load("libc.so.6");
     const [mallopt, trim] = [libc.func("int mallopt(int, int)"), libc.func("int malloc_trim(size_t)")];
-    // Left alone, glibc raises both up to 64 MB as it sees large blocks, and a trim does not reach what that keeps.
+    // glibc would raise both thresholds to 64 MB as it sees large blocks, and a trim cannot free what they keep.
     mallopt(M_MMAP_THRESHOLD, 2 * 2 ** 20);
     mallopt(M_TRIM_THRESHOLD, 2 * 2 ** 20);
     return () => trim(0);

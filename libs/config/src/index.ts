@@ -1,5 +1,4 @@
 export { servesSpace } from "./fields.ts";
-export * from "./follow.ts";
 export * from "./load.ts";
 export * from "./paths.ts";
 export * from "./schema.ts";

@@ -2,8 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { followConfig } from "./follow.ts";
-import { loadConfig } from "./load.ts";
+import { followConfig, loadConfig } from "./load.ts";
 
 const scratch = scratchFolder();
 afterAll(scratch.remove);

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { z } from "zod";
 import { invalidConfig } from "./invalid.ts";
 import { defaultConfigFile } from "./paths.ts";
@@ -11,6 +11,22 @@ export function loadConfig(file?: string): Config {
   const exists = existsSync(path);
   if (file && !exists) throw invalidConfig(path, "there is no such file");
   return checkConfig(path, withoutEmptySections((exists && readYaml(path)) || {}));
+}
+
+/** Gives the file's content as of each call. While the file is not valid, the last valid content holds. */
+export function followConfig(file: string | undefined, atStart: Config): () => Config {
+  let config = atStart;
+  let readAt: bigint | undefined;
+  return () => {
+    try {
+      const changedAt = statSync(file ?? defaultConfigFile(), { bigint: true }).ctimeNs;
+      if (changedAt !== readAt) config = loadConfig(file);
+      readAt = changedAt;
+    } catch {
+      // `shoal status` says what is wrong with it.
+    }
+    return config;
+  };
 }
 
 /** A section whose entries are all commented out reads as null. */

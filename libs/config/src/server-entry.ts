@@ -75,7 +75,7 @@ const TRANSLATIONS = new Map<string, (value: unknown) => Fields>([
 
 const SOUNDS_RESTRICTING =
   /allow|approv|block|confirm|den[iy]|disab|enab|exclu|filter|forbid|inclu|only|permi|polic|restrict|sandbox|tool|(black|white)list/;
-/** These spare the user a question in the client, and restrict nothing. */
+/** Keys that only tell a client not to ask before a call. They restrict nothing, so they can be ignored. */
 const PERMISSIVE = ["alwaysallow", "autoapprove"];
 
 export const serverEntry = z

@@ -14,7 +14,7 @@ const VARIABLE = new RegExp(
     /\$\{(?<ofEditor>(?:input|config|command|workspaceFolder):[^}]*)\}/,
     /\{env:(?<name2>\w+)\}/,
     /\{file:(?<file>[^}]+)\}/,
-    // Without braces only at the start of a value, so that a password or a shell script keeps its dollars.
+    // Bare `$NAME` counts only at the start of a value, so that a password or a script keeps its dollar signs.
     /(?<=^|^Bearer |^--?[\w-]+=)\$(?<name3>[A-Z_][A-Z0-9_]*)(?=$|[/:])/,
   ]
     .map(({ source }) => source)

@@ -27,7 +27,7 @@ export const INVITATION_PATH = "/api/invitation_accept";
 export const READINESS_PATH = "/api/readyz";
 export const NOTICES_PATH = "/api/notices";
 
-/** A link is the console's address with this fragment and a code, which so reaches no proxy's log. */
+/** A sign-in link is the console's address, this fragment and a code. A fragment reaches no proxy's log. */
 export const LINK_FRAGMENT = "#sign-in=";
 /** The same for an invitation. `shoal login` takes such a link too. */
 export const INVITATION_FRAGMENT = "#invitation=";

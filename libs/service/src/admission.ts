@@ -50,7 +50,7 @@ export class Admission {
     signal.throwIfAborted();
   }
 
-  /** Charges the space for the time until its call first waits for I/O. */
+  /** Tells the scheduler how long the space held the thread: until its call first waits for I/O. */
   private meter(space: string): void {
     const isMetered = this.#onThread.size > 0;
     this.#onThread.add(space);

@@ -34,7 +34,7 @@ interface DispatcherOptions {
   secret: string;
 }
 
-/** The edge of a service: checks scope and input, runs the handler, and keeps faults inside. */
+/** Answers one operation's requests: checks scope and input, runs the handler, and turns any fault into a refusal. */
 export function dispatcher(
   operation: Operation,
   handler: AnyHandler,
@@ -52,7 +52,7 @@ export function dispatcher(
     const call = new IncomingCall(request, context);
     const work = (): unknown => {
       const input = parseInput(operation.input, request.input);
-      // Only now, since it hashes the input, which had to be checked first.
+      // The receipt hashes the input, so it is made only once the input is known to be of a sane size.
       if (kind === "write") call.receipt = receiptOf(operation, request, secret);
       return handler(input, call);
     };
@@ -104,7 +104,7 @@ class IncomingCall implements Call {
     this.traceId = traceId;
   }
 
-  // Node makes a signal when it is first asked for, and most calls never ask.
+  // A getter, because Node creates a controller's signal on first use, which is costly, and most calls never use it.
   get signal(): AbortSignal {
     return this.context.signal;
   }

@@ -2,7 +2,7 @@ import { type Fact, failure, type Operation, type OutputOf, ShoalError } from "@
 import { damagedStore, type EventStore, isCorruption, unfinishedRestore } from "@shoal/event-store";
 import type { Scrubber } from "./scrubber.ts";
 
-/** What a restore, and the status that tells of it, need. */
+/** The operations that still answer while a restore is awaited: the restore's own, and the status. */
 const SERVED_WITHOUT_DATA = /_(restore_(state|page|finish|trail)|whoami)$/;
 
 /** Knows what is wrong with a service's store. */

@@ -11,10 +11,11 @@ const SMALL_INPUT_VALUES = 1000;
  * An argument that the schema does not know is refused, since it would not be obeyed.
  */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  // A fault takes a kilobyte to describe, and a request has room for a million of them.
+  // Describing one fault takes a kilobyte, and a large input may have a million, so checking it stops early.
   const context = { async: false, abortEarly: countValues(input) > SMALL_INPUT_VALUES };
   const value = withoutNulls(storable(input ?? {}));
   refuseUnknownArguments(schema, value);
+  // `safeParse` would word every fault. This is its body, with only the first few worded.
   const parsed = schema._zod.run({ value, issues: [] }, context) as z.core.ParsePayload;
   if (parsed.issues.length === 0) return parsed.value as z.output<Schema>;
   const faults = parsed.issues

@@ -9,13 +9,13 @@ import {
 import type { Subscription } from "@shoal/event-store";
 import type { StoreHealth } from "./health.ts";
 import { longPoll } from "./long-poll.ts";
-import type { Handlers, ServiceContext, StartedService } from "./service.ts";
+import type { Handlers, ServiceContext, ServiceParts } from "./service.ts";
 
 /** The operations that every service has on its log and read models. */
 export function logHandlers<Event extends Fact>(
   service: ServiceName,
   { store, bus, stopping }: ServiceContext<Event>,
-  running: Pick<StartedService<Event, never>, "readableEvents">,
+  parts: Pick<ServiceParts<Event, never>, "readableEvents">,
   subscriptions: readonly Subscription[],
   health: StoreHealth<Event>,
 ): Handlers<LogDeclarations> {
@@ -48,9 +48,9 @@ export function logHandlers<Event extends Fact>(
       const head = await store.head(call.space);
       if (request.after > head) return { events: [], position: head, head };
       const page = await store.read(call.space, request);
-      // A follower reads all, and keeps private what it makes of it.
+      // Another service's follower gets every event, and itself keeps each person's data private.
       if (hasScope(call.caller, "internal")) return page;
-      return { ...page, events: await running.readableEvents([...page.events], call) };
+      return { ...page, events: await parts.readableEvents([...page.events], call) };
     },
     positions: async () => ({ positions: await store.heads() }),
     projections: async (_, { space }) => ({
@@ -59,7 +59,7 @@ export function logHandlers<Event extends Fact>(
       followers: await Promise.all(subscriptions.map((subscription) => describe(subscription, space))),
     }),
     async rebuild({ projection }) {
-      // Only by name: a follower has no shadow, so its tables are incomplete for a while.
+      // A follower is rebuilt only when it is named: it has no shadow, so its tables are incomplete for a while.
       const subscription = subscriptions.find(({ follower }) => follower.name === projection);
       await subscription?.startOver();
       if (subscription) return { rebuilt: [subscription.follower.name] };

@@ -3,13 +3,13 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { Fact, MaskDeclarations } from "@shoal/contracts";
 import { rewriteStreams, type Subscription } from "@shoal/event-store";
-import type { Handlers, ServiceContext, ServiceDefinition, StartedService } from "./service.ts";
+import type { Handlers, ServiceContext, ServiceDefinition, ServiceParts } from "./service.ts";
 
 const POLL_MS = 100;
 
 export function maskHandlers<Event extends Fact>(
   { name, mask }: Pick<ServiceDefinition<Event, never>, "name" | "mask">,
-  { discardDerived }: Pick<StartedService<never, never>, "discardDerived">,
+  { discardDerived }: Pick<ServiceParts<never, never>, "discardDerived">,
   { store, database, bus, secret, logger, stopping }: ServiceContext<Event>,
   subscriptions: readonly Subscription[],
 ): Handlers<MaskDeclarations> {

@@ -28,9 +28,9 @@ import { maskHandlers } from "./mask-handlers.ts";
 import { watchLag, watchQueueDepth } from "./metrics.ts";
 import { remoteLog } from "./remote-log.ts";
 import { SCRUB_MS, Scrubber } from "./scrubber.ts";
-import type { Environment, Service, ServiceContext, ServiceDefinition, Started } from "./service.ts";
+import type { Environment, RunningService, Service, ServiceContext, ServiceDefinition } from "./service.ts";
 
-/** Background work would hold up the services that are still starting on the same database. */
+/** Delays the first background tasks, which would hold up the services that are still starting on this database. */
 const FIRST_TASK_MS = 250;
 const CLOCK_TICK_MS = 10 * 60_000;
 
@@ -55,7 +55,7 @@ export function defineService<Event extends Fact, Declared extends Record<string
 async function run<Event extends Fact, Declared extends Record<string, Operation>>(
   definition: ServiceDefinition<Event, Declared>,
   environment: Environment,
-): Promise<Started> {
+): Promise<RunningService> {
   const { name, followers = [] } = definition;
   const { bus, database } = environment;
   const logger = environment.logger.child({ service: name });
@@ -81,9 +81,9 @@ async function run<Event extends Fact, Declared extends Record<string, Operation
     loops.push(repeat(intervalMs, stopping.signal, () => task(stopping.signal).catch(report)));
   };
   const context: ServiceContext<Event> = { ...environment, logger, store, every, stopping: stopping.signal };
-  const running = await definition.start(context);
+  const parts = await definition.start(context);
   every(HOUR_MS, async () => store.dropOldReceipts(await store.expiryTime()));
-  // The expiry clock counts only the running that it is told of.
+  // Reading the expiry clock also advances it, so it is read regularly even when nothing expires.
   every(CLOCK_TICK_MS, async () => void (await store.expiryTime()));
   const scrubber = new Scrubber(store, environment.amendBackups);
   every(SCRUB_MS, () => scrubber.scrub());
@@ -92,15 +92,15 @@ async function run<Event extends Fact, Declared extends Record<string, Operation
   const subscriptions = followers.map((follower) => follow(follower, context));
   const operations: Operation[] = Object.values({ ...definition.operations, ...logOperations(name) });
   const shared = Object.entries({
-    ...logHandlers(name, context, running, subscriptions, health),
+    ...logHandlers(name, context, parts, subscriptions, health),
     ...backupHandlers(store, health),
-    ...maskHandlers(definition, running, context, subscriptions),
+    ...maskHandlers(definition, parts, context, subscriptions),
   });
   const handlers: Record<string, unknown> = {
-    ...running.handlers,
+    ...parts.handlers,
     ...Object.fromEntries(shared.map(([suffix, handler]) => [`${name}_${suffix}`, handler])),
   };
-  const edge = {
+  const options = {
     logger,
     health,
     secret: environment.secret,
@@ -108,7 +108,7 @@ async function run<Event extends Fact, Declared extends Record<string, Operation
     scheduler: database.scheduler,
   };
   const servings = operations.map((operation) =>
-    bus.serve(subjectOf(operation), dispatcher(operation, handlers[operation.name] as AnyHandler, edge)),
+    bus.serve(subjectOf(operation), dispatcher(operation, handlers[operation.name] as AnyHandler, options)),
   );
   await bus.flush();
 
@@ -119,7 +119,7 @@ async function run<Event extends Fact, Declared extends Record<string, Operation
     windingDown ??= Promise.all([
       ...subscriptions.map((subscription) => subscription.stop()),
       ...loops,
-      running.stop?.(),
+      parts.stop?.(),
     ]);
     await windingDown;
   }
@@ -127,7 +127,7 @@ async function run<Event extends Fact, Declared extends Record<string, Operation
     windDown,
     async stop() {
       await Promise.all([windDown(), ...servings.map((stopServing) => stopServing())]);
-      // In a cluster, another replica goes on with it.
+      // One last scrub, so that no erased text stays on disk. In a cluster, another replica will do it.
       if (database.embedded) await scrubber.scrub().catch((err) => logger.error({ err }, "the scrub failed"));
     },
   };

@@ -44,16 +44,16 @@ export class Scrubber<Event extends Fact> {
     }
   }
 
-  /** From now on, scrubs have a few seconds left. */
+  /** Called as the service stops. A scrub that is running, or starts now, is cut off after a few seconds. */
   windDown(): void {
     setTimeout(() => this.#overdue.abort(), STOP_TIMEOUT_MS).unref();
   }
 
   private async scrubPending(): Promise<void> {
-    const { database, db, log, restore } = this.store;
+    const { database, log, restore } = this.store;
     if ((await this.tellBackups()).length === 0 || (await restore.isUnfinished())) return;
     this.#overdue.signal.throwIfAborted();
-    // A replay's copies of the tables hold what the tables held, so none may be under way.
+    // A replay's shadow tables may hold the erased text too, so a scrub never runs beside a replay.
     await database.exclusively(`${log.service} replay`, async () => {
       const pending = await this.tellBackups();
       const named = pending.every(({ tables }) => tables)

@@ -63,7 +63,8 @@ export interface ServiceContext<Event extends Fact> extends Environment {
   every(intervalMs: number, task: (signal: AbortSignal) => Promise<void>): void;
 }
 
-export interface StartedService<Event extends Fact, Declared extends Record<string, Operation>> {
+/** What a service's `start` hands to the runtime. */
+export interface ServiceParts<Event extends Fact, Declared extends Record<string, Operation>> {
   handlers: Handlers<Declared>;
   /** Those of a page of the log that an admin may read: none about what is private to another person. */
   readableEvents(events: Recorded<Event>[], call: Call): Recorded<Event>[] | Promise<Recorded<Event>[]>;
@@ -85,7 +86,7 @@ export interface ServiceDefinition<Event extends Fact, Declared extends Record<s
   mask?(events: readonly Recorded<Event>[], where: { space: string; secret: string }): readonly unknown[];
   start(
     context: ServiceContext<Event>,
-  ): StartedService<Event, Declared> | Promise<StartedService<Event, Declared>>;
+  ): ServiceParts<Event, Declared> | Promise<ServiceParts<Event, Declared>>;
 }
 
 export interface Service {
@@ -94,10 +95,10 @@ export interface Service {
   /** Looks at the service's schema without changing it. Data from a newer Shoal is refused. */
   inspect(database: Database): Promise<{ exists: boolean; outdated: boolean; hasEvents: boolean }>;
   archive(database: Database): LogSource;
-  start(environment: Environment): Promise<Started>;
+  start(environment: Environment): Promise<RunningService>;
 }
 
-export interface Started {
+export interface RunningService {
   /** Ends long waits and background work. The service still answers. */
   windDown(): Promise<void>;
   /** Winds down, takes no more calls, and waits for those in flight. */

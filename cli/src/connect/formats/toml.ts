@@ -46,7 +46,7 @@ function tableAt(root: Table, path: readonly string[]): Table | undefined {
   return path.reduce<Table | undefined>((table, key) => table?.[key] as Table | undefined, root);
 }
 
-/** They introduce the next table. */
+/** Comments at a table's end are left out of it, since they introduce the next table. */
 function trailingComments(table: string): string {
   const lines = table.split(/(?<=\n)/);
   return lines.slice(lines.findLastIndex((line) => !/^\s*(#|$)/.test(line)) + 1).join("");

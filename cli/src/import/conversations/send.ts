@@ -61,7 +61,7 @@ export class ConversationSender {
     this.inFlight = this.store(batch.map(({ item }) => item)).then((results) => {
       for (const [place, parcel] of batch.entries()) this.settle(parcel, results[place]);
     });
-    // Its failure is met by whoever waits for it next.
+    // A failure is thrown where this promise is next awaited.
     this.inFlight.catch(() => {});
   }
 

@@ -11,7 +11,7 @@ import type { Assignment, JobResult, RunJob } from "./jobs.ts";
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 10_000;
-/** Resting this many times as long as a look took keeps a large history from keeping a core busy. */
+/** The pause after a scan, in lengths of that scan, so that a large history cannot keep a core busy. */
 const REST_FACTOR = 10;
 /** A table that is half written would lose the rest of its rows. */
 const TABLE_QUIET_MS = 500;

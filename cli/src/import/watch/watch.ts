@@ -77,7 +77,7 @@ class Watcher implements Outlet {
     return this.jobs.run({ name, job, server }) as never;
   };
 
-  /** Only once, since a bad line is met again whenever its file grows. */
+  /** Prints each warning only once, since a bad line is read again whenever its file grows. */
   readonly warn = (warning: string): void => {
     if (!this.warned.has(warning)) console.error(printable(warning));
     this.warned.add(warning);

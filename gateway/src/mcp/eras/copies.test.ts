@@ -1,15 +1,15 @@
 import { EventEmitter } from "node:events";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Copies } from "./copies.ts";
+import { CopyTracker } from "./copies.ts";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"] }));
 afterEach(() => void vi.useRealTimers());
 
-const newCopies = () => new Copies({ on() {}, tell() {}, tellOthers() {} });
+const newCopies = () => new CopyTracker({ on() {}, tell() {}, tellOthers() {} });
 
 /** A process that counts its requests. Its connection opens again when it has been closed. */
-function program(copies: Copies, discovers: boolean) {
+function program(copies: CopyTracker, discovers: boolean) {
   let socket: EventEmitter | undefined;
   let next = 0;
   const close = (afterMs: number) => {

@@ -1,7 +1,7 @@
 // Two copies of one program with one token send the same fingerprint, and nothing in the protocol tells them apart.
 // Their requests do show that there is more than one: each copy begins with `server/discover`, counts its own
 // request ids upwards, and keeps connections of its own. Wherever that leaves a doubt, no call shares a session.
-// A program that falls back to a session needs none of this: see twins.ts.
+// A program that falls back to a session needs none of this: see fingerprint-claims.ts.
 import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { LRUCache } from "lru-cache";
@@ -80,7 +80,7 @@ class Program {
     else this.#connections = new Set([...this.open(), connection]);
   }
 
-  /** Each run of a program counts through the id at which the one before it stopped, which alone proves nothing. */
+  /** A new run of a program passes the request id at which the last run stopped, so that id alone proves nothing. */
   private mayContinueEarlier(id: number): boolean {
     const isAhead = id > (this.#next ?? 0);
     return this.#earlier.some(
@@ -130,7 +130,7 @@ interface Request {
 }
 
 /** Follows the stateless clients that do not name themselves, on all gateways. */
-export class Copies {
+export class CopyTracker {
   readonly #programs = new LRUCache<string, Program>({ max: 10_000 });
   readonly #connections = new WeakMap<Socket, Connection>();
 

@@ -15,7 +15,7 @@ const ASK_TIMEOUT_MS = 1000;
  * child and a chain of thought. So the first holds their fingerprint for as long as it listens, and the others are
  * sent back to sessions.
  */
-export class Twins {
+export class FingerprintClaims {
   readonly #claimedHere = new Set<string>();
   /** By fingerprint. Each holder gets a new id, so that it inherits nothing from the one before. */
   readonly #holders = new LRUCache<string, string>({ max: 10_000 });

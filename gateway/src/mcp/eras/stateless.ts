@@ -15,11 +15,11 @@ import {
 import { type ClientSession, knownFeatures } from "../../protocol/sessions.ts";
 import { CAPABILITIES, CORE_METHODS, METHOD_NOT_FOUND, SERVER_INFO } from "../core.ts";
 import { Exchange } from "../exchange.ts";
-import { Copies } from "./copies.ts";
+import { CopyTracker } from "./copies.ts";
 import { type Endpoint, type McpRequest, viewOf } from "./era.ts";
+import { FALLS_BACK_TO_SESSION, FingerprintClaims } from "./fingerprint-claims.ts";
 import { faultInArguments, faultInRequest } from "./stateless-checks.ts";
 import { listen } from "./subscriptions.ts";
-import { FALLS_BACK_TO_SESSION, Twins } from "./twins.ts";
 
 const CACHEABLE = /\/(list|read|discover)$/;
 const OWN_META = { [META.serverInfo]: SERVER_INFO };
@@ -36,12 +36,12 @@ export function namedClientId({ caller, headers }: McpRequest): string | undefin
 
 /** The revision 2026-07-28, in which each request stands alone. */
 export class StatelessEra {
-  readonly #twins: Twins;
-  readonly #copies: Copies;
+  readonly #claims: FingerprintClaims;
+  readonly #copies: CopyTracker;
 
   constructor(private readonly endpoint: Endpoint) {
-    this.#twins = new Twins(endpoint.hub);
-    this.#copies = new Copies(endpoint.hub.peers);
+    this.#claims = new FingerprintClaims(endpoint.hub);
+    this.#copies = new CopyTracker(endpoint.hub.peers);
   }
 
   async post(request: McpRequest, reply: FastifyReply, given: RpcMessage): Promise<unknown> {
@@ -62,7 +62,7 @@ export class StatelessEra {
 
     if (message.method === "server/discover") return this.discover(exchange, contested);
     if (message.method === "subscriptions/listen") {
-      if (contested) this.#twins.holdWhileOpen(contested, reply.raw);
+      if (contested) this.#claims.holdWhileOpen(contested, reply.raw);
       const refused = await listen(this.endpoint, exchange);
       return refused && exchange.finish(refused);
     }
@@ -85,7 +85,7 @@ export class StatelessEra {
     const fingerprint = named ?? jsonDigest([space, tokenId, clientInfo, capabilities]);
     const isContested = !named && FALLS_BACK_TO_SESSION.includes((clientInfo as Fields | undefined)?.name);
     // Services learn of a client only if it is surely one, since they keep its place in a chain of thought.
-    const sure = isContested ? this.#twins.holderOf(fingerprint) : named;
+    const sure = isContested ? this.#claims.holderOf(fingerprint) : named;
     if (sure) request.caller = { session: sure, ...request.caller };
     // After a restart no holder is known, but the other windows are still in their sessions.
     const id = sure ?? (isContested ? fingerprint : this.copyOf(fingerprint, request, given));
@@ -119,7 +119,7 @@ export class StatelessEra {
 
   private async discover(exchange: Exchange, contested: string | undefined): Promise<unknown> {
     const { view, reply, message } = exchange;
-    if (contested && !(await this.#twins.claim(contested))) {
+    if (contested && !(await this.#claims.claim(contested))) {
       const data = { supported: SUPPORTED_PROTOCOL_VERSIONS, requested: STATELESS_VERSION };
       const why = "Another client looks just like this one. Use a session, or send a Shoal-Client header.";
       return reply
@@ -137,7 +137,7 @@ interface Identified {
   session: ClientSession;
   /** Without what the client says of itself, so that a mounted server of either era can be sent it. */
   message: RpcRequest;
-  /** The client's fingerprint, if `Twins` keeps it to one client. */
+  /** The client's fingerprint, if `FingerprintClaims` keeps it to one client. */
   contested?: string;
 }
 

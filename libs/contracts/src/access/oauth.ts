@@ -3,7 +3,7 @@ import type { Caller } from "../caller.ts";
 import type { Declaration } from "../operation.ts";
 import { scopes, space, time, tokenName } from "./fields.ts";
 
-/** What a person agreed to, as far as a token does not say it. */
+/** The terms of a person's consent that a token's own fields do not hold. */
 const consent = z.object({
   clientId: z.string(),
   clientName: z.string(),
@@ -27,7 +27,7 @@ export type StoredGrant = z.output<typeof storedGrant>;
 
 const status = z.object({ enabled: z.boolean() });
 const issued = z.object({
-  /** That of the refresh token to hand out. Without one, the grant has ended. */
+  /** The generation of the refresh token to hand out. Without one, the grant has ended. */
   generation: z.number().optional(),
 });
 

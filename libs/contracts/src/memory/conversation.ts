@@ -95,7 +95,7 @@ const message = lenient(
     typeof given.text === "string" ? given : { ...given, text: joinedText(given.text ?? given.content) },
 );
 
-export const messages = z.array(message).min(1).max(MAX_MESSAGES);
+const messages = z.array(message).min(1).max(MAX_MESSAGES);
 
 export const laterMessages = z.array(message).max(MAX_MESSAGES).default([]);
 

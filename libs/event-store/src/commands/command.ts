@@ -16,7 +16,7 @@ export interface Command<Input, State, Event extends Fact, Result> {
   decide(state: State, input: Input, now: number): Decision<Event, Result>;
   /** Shares its commit with no other command: for one whose keys are not known until it is loaded. */
   exclusive?: boolean;
-  /** Lets callers go first. It is large, so it has a commit of its own too. */
+  /** For bulk work: its transaction queues behind those that callers wait for, and holds no other command. */
   background?: boolean;
 }
 
@@ -43,7 +43,7 @@ export interface Origin {
   receipt?: {
     key: string;
     fingerprint?: string;
-    /** What 0.2.1 stored as the fingerprint. It is only compared, and never stored. */
+    /** The plain hash of the input, which receipts stored by 0.2.1 hold. It is only compared, and never stored. */
     unkeyedFingerprint?: string;
     resent?: boolean;
   };

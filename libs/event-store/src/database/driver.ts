@@ -23,7 +23,8 @@ export type Send = (text: string, parameters: unknown[], method?: Method) => Pro
 
 export function sender(connection: Pick<postgres.Sql, "unsafe" | "typed">, prepare: boolean): Send {
   return (text, parameters, method) => {
-    // The driver would first ask Postgres for the types, and for an unprepared statement it would every time.
+    // A value of unknown type lets Postgres infer it. Otherwise the driver asks for the types first, which costs an
+    // unprepared statement a round trip on every run.
     const leaveToPostgres = (value: unknown): unknown =>
       typeof value === "string" || typeof value === "number"
         ? connection.typed(String(value), UNKNOWN)

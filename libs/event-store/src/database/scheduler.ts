@@ -11,7 +11,7 @@ const BATCH_CHARS = { min: 64_000, max: 800_000 };
 /** About how fast text is stored. */
 const USUAL_CHARS_PER_MS = 4000;
 
-/** Work that holds everybody up for longer than `after` earns its space a pause as long. Pauses add up to `max`. */
+/** A space whose work blocks the others for longer than `after` must then pause for as long, up to `max` in all. */
 const PAUSE_MS = { after: 40, max: 500 };
 
 /** Limits how much work runs at once for each key, in order of arrival. */
@@ -49,15 +49,16 @@ export class Scheduler {
     this.#spaces = new Lanes(width);
   }
 
-  /** Tells it of a call that somebody is waiting for. */
+  /** Records a call that somebody is waiting for. Bulk work makes smaller batches while there are such calls. */
   noteCall(space: string): void {
     if (space !== this.#lastCall.space) this.#otherSpaceCalledAt = this.#lastCall.at;
     this.#lastCall = { space, at: performance.now() };
   }
 
   /**
-   * Tells it that a space has just held the thread or the database for so long. A call takes several turns of
-   * each, and without a pause, every turn of another space's call would wait for one more such piece of work.
+   * Records that a space has just held the thread or the database for `ms`, and pauses it if others are calling. A
+   * call needs the thread and the database several times, and without the pause it would wait behind such work each
+   * time.
    */
   charge(space: string, ms: number): void {
     if (ms <= PAUSE_MS.after) return;
@@ -100,7 +101,7 @@ export class Scheduler {
       try {
         return await statement();
       } finally {
-        // On a single connection, it started only once the slow work ahead of it had ended.
+        // Only a single connection can be blocked. Time spent queued behind the last slow work is not this space's.
         if (this.width === 1) this.charge(space, performance.now() - Math.max(sentAt, this.#lastChargedAt));
       }
     });

@@ -4,7 +4,7 @@ import type { TransactionOptions, Tx } from "./database.ts";
 import { drizzleOver, type Method, type Send, sender } from "./driver.ts";
 
 const PLANNING = {
-  // A plan that is kept must not scan a table just because it was small at the time.
+  // Sequential scans are off, because a plan that was made while a table was small would be kept as it grows.
   once: "select set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)",
   afresh: "set local plan_cache_mode = force_custom_plan",
 };
@@ -75,7 +75,7 @@ class Pipeline {
     await Promise.all(this.#answers);
   }
 
-  /** The later ones only say that the transaction is aborted. */
+  /** Only the first fault names the cause. Every later one just says that the transaction is aborted. */
   throwFirstFault(): void {
     if (this.#faults.length > 0) throw this.#faults[0];
   }

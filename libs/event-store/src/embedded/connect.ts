@@ -83,7 +83,7 @@ export async function connectEngine(engine: Engine, onCrash: (error: Error) => v
       await engine.stop();
     },
   };
-  // Its trigger would break once a migration changes the table.
+  // A rewrite that a crash cut off has left a trigger, which would break once a migration changes its table.
   await sql.unsafe(DROP_UNFINISHED_REWRITE);
   return database;
 }

@@ -121,7 +121,7 @@ export async function makeEmptyDatabase(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { extract } = await import("tar");
-  // Unless it is strict, it passes over a file that a full disk has no room for.
+  // Without `strict`, tar silently skips a file that a full disk has no room for.
   extract({
     file: fileURLToPath(EMPTY_DATABASE),
     cwd: folder,
@@ -134,7 +134,7 @@ export async function makeEmptyDatabase(folder: string): Promise<void> {
 async function startWorker(spec: PgliteSpec): Promise<Worker> {
   const { folder } = spec;
   const worker = new Worker(WORKER_FILE, { workerData: spec, execArgv: [] });
-  // Postgres gives up by exiting or by throwing, and PGlite keeps its last words to itself.
+  // Postgres fails by exiting or by throwing, and in neither case does PGlite pass on its error message.
   const [ready] = await Promise.race([once(worker, "message"), once(worker, "exit")]).catch((error) => {
     if (error.code?.startsWith("ERR_") || error.code === "MODULE_NOT_FOUND") throw error;
     return [];

@@ -114,6 +114,6 @@ async function copyTable({ source, target }: Ends, table: string, columns: strin
   ]);
   if (before?.count !== after?.count)
     throw new Error(`${table} has ${before?.count} rows, and its copy ${after?.count}. Nothing was changed.`);
-  // Nothing else would let the WAL go.
+  // PGlite makes no checkpoints by itself, and without one the WAL would keep growing.
   await target.database.adHoc.execute(sql`checkpoint`);
 }

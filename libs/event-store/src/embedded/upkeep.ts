@@ -22,8 +22,8 @@ export async function* dueUpkeep(sql: postgres.Sql, isIdle: () => boolean): Asyn
 }
 
 /**
- * While callers are busy a vacuum waits, unless dead rows have come to outnumber the living. A restart loses the
- * counts of changed rows, so a table that is still owed one is known by its few all-visible pages.
+ * While callers are busy a vacuum waits, unless a table has more dead rows than live ones. A restart loses the counts
+ * of changed rows, so a table that still needs a vacuum is recognised by having few all-visible pages.
  */
 async function dueVacuums(sql: postgres.Sql, idle: boolean): Promise<string[]> {
   const due = await sql<{ statement: string }[]>`

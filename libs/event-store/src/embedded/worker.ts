@@ -9,7 +9,7 @@ const pglite = await openPglite(workerData);
 collectGarbageAtRest();
 
 async function exchange(request: Uint8Array): Promise<Uint8Array> {
-  // Any other way in, PGlite would also parse the reply for itself, and keep every row.
+  // Through its other methods, PGlite would also parse the reply itself, and keep every row in memory.
   const parts: Uint8Array[] = [];
   await pglite.execProtocolRawStream(request, {
     syncToFs: false,

@@ -5,7 +5,7 @@ import { DAY_MS } from "@shoal/contracts/time";
 
 /** Times are in epoch milliseconds. */
 export interface ClockState {
-  /** Has surely passed. */
+  /** A time that has surely passed, even if the machine's clock is wrong. */
   trusted: number;
   /** What the machine's clock said when the current day of running began, and how much of that day is over. */
   claimed: number;
@@ -20,7 +20,7 @@ export function tick(state: ClockState | undefined, now: number, elapsedMs: numb
   // Replicas tick in turn, and must not each count the same minutes.
   const counted = Math.max(0, Math.min(Math.round(elapsedMs), now - state.seen));
   const ranMs = state.ranMs + counted;
-  // A clock that goes back withdraws its claim.
+  // If the machine's clock goes back, its earlier reading is no longer believed.
   const claimed = Math.min(state.claimed, now - ranMs);
   if (ranMs >= DAY_MS) return { trusted: claimed + ranMs, claimed: now, ranMs: 0, seen: now };
   return { trusted: Math.min(state.trusted + counted, now), claimed, ranMs, seen: now };

@@ -14,7 +14,7 @@ export function logStatements(service: string, tables: LogTables) {
       (space) =>
         sql`select pg_advisory_xact_lock_shared(hashtext(${service})), pg_advisory_xact_lock(hashtext(${service}), hashtext(${space}))`,
     ),
-    // Apart from the lock, since a statement sees only what was committed when it began.
+    // A statement of its own, after the lock's: a statement sees only what was committed when it began.
     state: statement<[space: string]>(
       (space) => sql`
         select coalesce((select position from ${heads} where space = ${space}), 0) as head,

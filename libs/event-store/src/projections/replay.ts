@@ -109,7 +109,7 @@ export class Replay<Event extends Fact> {
     );
   }
 
-  /** Leaves the positions as they are, since `tx` may roll back. */
+  /** Does not record the positions that it reaches, since `tx` may still roll back. */
   private async catchUpWithin(tx: Tx): Promise<void> {
     await this.replayToHeads(tx, (space, events) => this.apply(tx, space, events));
   }

@@ -101,7 +101,7 @@ interface Log {
 }
 
 /** The log ends at the first frame with another salt or a wrong checksum: sqlite.org/fileformat2.html#walformat */
-export function committedPages(wal: Buffer): Log {
+function committedPages(wal: Buffer): Log {
   const log: Log = { pageBytes: wal.length < WAL_HEADER_BYTES ? 0 : wal.readUInt32BE(8), pages: new Map() };
   if (log.pageBytes < 512 || log.pageBytes % 8 !== 0) return log;
   const view = new DataView(wal.buffer, wal.byteOffset, wal.length);

@@ -22,9 +22,9 @@ async function serve() {
   app.get("/small/:n", ({ url }, reply) => void reply.send(`<${url}>`));
   await app.listen({ host: "127.0.0.1", port: 0 });
   onTestFinished(() => app.close());
-  function send(tenant: string, paths: string[], last = "") {
+  function send(space: string, paths: string[], last = "") {
     const socket = connect((app.server.address() as AddressInfo).port, "127.0.0.1").on("error", () => {});
-    socket.write(paths.map((path) => `GET ${path} HTTP/1.1\r\nHost: ${tenant}\r\n\r\n`).join("") + last);
+    socket.write(paths.map((path) => `GET ${path} HTTP/1.1\r\nHost: ${space}\r\n\r\n`).join("") + last);
     onTestFinished(() => void socket.destroy());
     return socket;
   }
@@ -49,10 +49,10 @@ test("a pipeline without end loses its connection", async () => {
   await expect.poll(() => answered[0]?.destroyed).toBe(true);
 });
 
-test("past a tenant's limit its oldest unread replies are dropped, and no other tenant's", async () => {
+test("past a space's limit its oldest unread replies are dropped, and no other space's", async () => {
   const { answered, send } = await serve();
-  for (const [n, tenant] of [..."baaaaaa"].entries()) {
-    await once(send(tenant, ["/large"]), "connect");
+  for (const [n, space] of [..."baaaaaa"].entries()) {
+    await once(send(space, ["/large"]), "connect");
     await expect.poll(() => answered.length, { interval: 5 }).toBe(n + 1);
   }
   expect(answered.map(({ destroyed }) => destroyed)).toEqual([false, true, true, false, false, false, false]);

@@ -37,16 +37,13 @@ export function serializePipelines(app: FastifyInstance): void {
   });
 }
 
-/** Caps the bytes that wait to be read by each tenant, over all its connections. */
-export function limitUnreadReplies(
-  app: FastifyInstance,
-  tenantOf: (request: FastifyRequest) => string,
-): void {
+/** Caps the bytes that wait to be read by each space, over all its connections. */
+export function limitUnreadReplies(app: FastifyInstance, spaceOf: (request: FastifyRequest) => string): void {
   const backlogs = new Map<string, Backlog>();
   app.decorateReply("countUnread", function (bytes: number) {
-    const tenant = tenantOf(this.request);
-    const backlog = backlogs.get(tenant) ?? new Backlog(MAX_UNREAD_BYTES);
-    backlogs.set(tenant, backlog);
+    const space = spaceOf(this.request);
+    const backlog = backlogs.get(space) ?? new Backlog(MAX_UNREAD_BYTES);
+    backlogs.set(space, backlog);
     backlog.count(this.raw, bytes);
   });
   app.addHook("onSend", (_request, reply, payload, done) => {
@@ -56,7 +53,7 @@ export function limitUnreadReplies(
   });
 }
 
-/** One tenant's unread replies. Past the limit, those that have waited longest lose their connection. */
+/** One space's unread replies. Past the limit, those that have waited longest lose their connection. */
 class Backlog {
   readonly #bytes = new Map<ServerResponse, number>();
   #total = 0;

@@ -13,8 +13,8 @@ declare module "fastify" {
 /** Parsing this much takes a millisecond or more. */
 const LARGE_BODY_BYTES = 128 * 1024;
 
-/** A tenant's large bodies are parsed one in each turn of the event loop, so that many of them hold up no other tenant. */
-export function bodyParser(tenantOf: (request: FastifyRequest) => string): FastifyBodyParser<Buffer> {
+/** A space's large bodies are parsed one in each turn of the event loop, so that many of them hold up no other space. */
+export function bodyParser(spaceOf: (request: FastifyRequest) => string): FastifyBodyParser<Buffer> {
   const lanes = new Map<string, LimitFunction>();
   return (request, body, done) => {
     const parse = (): void => {
@@ -24,9 +24,9 @@ export function bodyParser(tenantOf: (request: FastifyRequest) => string): Fasti
       else done(null, parsed.value);
     };
     if (body.length < LARGE_BODY_BYTES) return parse();
-    const tenant = tenantOf(request);
-    const lane = lanes.get(tenant) ?? pLimit(1);
-    lanes.set(tenant, lane);
+    const space = spaceOf(request);
+    const lane = lanes.get(space) ?? pLimit(1);
+    lanes.set(space, lane);
     void lane(() => setImmediate().then(parse));
   };
 }

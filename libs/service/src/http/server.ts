@@ -31,15 +31,11 @@ export interface HttpOptions {
   /** Host names to answer to, besides loopback. */
   allowedHosts: readonly string[];
   /** Whose limit on unread replies a request counts against. By default there is one for all. */
-  tenantOf?(request: FastifyRequest): string;
+  spaceOf?(request: FastifyRequest): string;
 }
 
 /** What the gateway and the admin APIs share: limits, Host and Origin checks, one error shape. A request's id is its trace id. */
-export function createHttpServer({
-  logger,
-  allowedHosts,
-  tenantOf = () => "",
-}: HttpOptions): FastifyInstance {
+export function createHttpServer({ logger, allowedHosts, spaceOf = () => "" }: HttpOptions): FastifyInstance {
   const app = Fastify({
     bodyLimit: MAX_REQUEST_BYTES,
     genReqId: ({ headers }) => TRACEPARENT.exec(String(headers.traceparent))?.[1] ?? newTraceId(),
@@ -47,11 +43,11 @@ export function createHttpServer({
   });
 
   serializePipelines(app);
-  limitUnreadReplies(app, tenantOf);
+  limitUnreadReplies(app, spaceOf);
   app.addHook("onRequest", hostGuard(allowedHosts));
   app.decorateRequest("bodyText", "");
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("application/json", { parseAs: "buffer" }, bodyParser(tenantOf));
+  app.addContentTypeParser("application/json", { parseAs: "buffer" }, bodyParser(spaceOf));
   app.setNotFoundHandler(({ method }) => {
     throw failure(
       "not_found",

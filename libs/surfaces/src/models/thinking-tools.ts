@@ -131,7 +131,7 @@ export const thinkSessionsTool: Tool = toolOfActions({
     tags: "For list: any of them",
     after: "For get, export: start after this step",
   },
-  // Named again, so that there too they may arrive as strings.
+  // The nested arguments are declared too, so that the gateway parses those that arrive as strings.
   nested: {
     ...objectOf({
       tags: { type: "array", items: { type: "string" } },

@@ -7,7 +7,7 @@ const ABRIDGED =
 
 type Reply = Record<string, unknown> & { warnings?: string[] };
 
-/** JSON that fits a reply: as many rows as do, and at least one, so that paging always gets on. */
+/** JSON with as many rows as fit in a reply. It has at least one, so that paging always makes progress. */
 export function fitRows(total: number, withFirst: (count: number) => Reply): string {
   const first = withFirst(Math.min(1, total));
   if (JSON.stringify(first).length > MAX_REPLY_CHARS) return fitWhole(first);

@@ -6,7 +6,7 @@ import { type ToolDeclaration, tool } from "../tool.ts";
 export const MEMBER_KEY = "From zoea_join";
 
 /** The contract fixes these tools' first block, so word of unread mail goes in a second. */
-export function withUnread(reply: string | ToolResult, unread: unknown): ToolResult {
+function withUnread(reply: string | ToolResult, unread: unknown): ToolResult {
   const result = typeof reply === "string" ? textResult(reply) : reply;
   if (!unread) return result;
   const word = JSON.stringify({ unread, hint: "Read your messages with zoea_inbox." });

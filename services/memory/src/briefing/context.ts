@@ -63,7 +63,7 @@ export function noteItem(note: Note): Item {
   };
 }
 
-export function sessionItem(session: SessionHeader): Item {
+function sessionItem(session: SessionHeader): Item {
   const { id, lastTime, title, opening } = session;
   return { lead: `${dayOf(lastTime)} [${shortId(id)}]${byline(session)} `, text: title ?? opening ?? "" };
 }

@@ -27,7 +27,7 @@ import { authorOf } from "./visibility.ts";
 const NEWER_HEADER_WINS = replacing(memories, [memories.id, memories.space]);
 const NEWER_STEP_WINS = replacing(steps, [steps.id, steps.space, steps.index]);
 
-/** What a batch of events comes to for one stream. */
+/** The net effect of a batch of events on one stream. */
 interface StreamUpdate {
   id: string;
   /** Set if all that was stored before the batch is erased. */

@@ -4,7 +4,7 @@ import { distance } from "fastest-levenshtein";
 const MAX_NEAR = 5;
 /** How many repositories one folder, root commit or last part may stand for. It keeps grouping linear. */
 const MAX_REPOS_PER_KEY = 256;
-/** Of a name's last part, when names are compared. */
+/** How much of a name's last part is compared, in characters. */
 const MAX_COMPARED_CHARS = 64;
 
 /** What one conversation or note says of its repository. */

@@ -15,7 +15,7 @@ export interface Change {
   header: Header;
   /** How many messages are written. */
   written: number;
-  /** If there are any, the first saves `header`. */
+  /** If there are any events, the first one saves `header`. */
   events: MemoryEvent[];
 }
 

@@ -79,7 +79,10 @@ export const append = defineCommand({
     })),
 });
 
-/** Takes drafts up to the first that an earlier one may have affected, and gives an outcome for each that it took. */
+/**
+ * Stores a batch of drafts, but stops before the first that may match a conversation which this batch has just
+ * changed. It returns an outcome for each draft that it handled, and the caller sends the rest again.
+ */
 export const importSome = defineCommand({
   background: true,
   keys: ({ items }: ImportBatch) => items.flatMap(({ draft }) => keysOf(draft)),

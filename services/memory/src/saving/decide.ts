@@ -77,8 +77,8 @@ export function decideInsert(candidates: readonly Candidate[], draft: Draft, now
 }
 
 /**
- * Unlike an insert, an import follows edits, and leaves alone what a person chose to be rid of.
- * It writes at most `limit` messages, and the caller appends the rest.
+ * Unlike an insert, an import follows edits, and does not bring back what was forgotten or erased. It writes at most
+ * `limit` messages, and the caller appends the rest.
  */
 export function decideImport(
   { candidates, wasErased }: ImportState,
@@ -138,7 +138,7 @@ export function skip(reason: Skip["reason"], message: string): Skip {
   return { outcome: "skipped", reason, message };
 }
 
-export function deduplicate(stored: Candidate, { header }: Draft, now: number): Change {
+function deduplicate(stored: Candidate, { header }: Draft, now: number): Change {
   return relabel(stored, withLinks(withLabels(stored.header, header), header), now);
 }
 

@@ -25,7 +25,10 @@ const INTERNAL_KEYS = new Set([
 
 /** What a client asks to have saved: sanitized, with its defaults filled in. */
 export interface Draft {
-  /** The client's in its author's form (see `ownIdOf`), if `hasOwnId`; else one for it to take if it is new. */
+  /**
+   * With `hasOwnId`, the id that the client gave, as `ownIdOf` maps it for the author. Else a new id, used if nothing
+   * stored matches.
+   */
   id: string;
   hasOwnId: boolean;
   /** The client said when it took place. */
@@ -41,7 +44,7 @@ export interface Draft {
   digests: string[];
   /** See `formerChainsOf`. For matching only, and never stored. */
   formerChains: string[][];
-  /** Of the messages as they were given, if sanitizing changed any. */
+  /** Keyed digests of the messages before sanitizing, if that changed any. */
   keyedChain?: string[];
   steps: Step[];
   /** Its earlier revisions, oldest first. They are stored only if it is new. */
@@ -201,7 +204,10 @@ function labelsOf(
   };
 }
 
-/** Its own first. The others are by its repository's other names, and by its key or thread as 0.2.1 and `shoal mask` masked them. */
+/**
+ * Every identity that a draft may be stored under: its own first, then those that use its repository's other names,
+ * or its key or thread id as 0.2.1 or `shoal mask` would have masked it.
+ */
 function identitiesOf(header: Header, given: GivenHeader, repos: readonly string[]): string[] {
   const thread = given.metadata?.upstream_thread_id;
   const maskedBy = (mask: (text: string) => string): Header => ({

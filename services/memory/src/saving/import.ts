@@ -95,7 +95,7 @@ export class Import {
 
   async *#prepareAll(): AsyncGenerator<Prepared> {
     for (const index of this.request.items.keys()) {
-      // The commit under way needs this thread between its statements.
+      // Yields, because the commit that is running needs this thread between its statements.
       await setImmediate();
       const prepared = await this.#prepare(index).catch(asSkip);
       if ("outcome" in prepared) this.#results[index] = prepared;

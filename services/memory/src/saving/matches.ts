@@ -6,7 +6,7 @@ import type { Stored } from "../catalogue/rows.ts";
 import type { Draft } from "./draft.ts";
 import type { KnownSteps } from "./steps.ts";
 
-/** A lone message opens too many conversations to mark one as the start of another. */
+/** Many conversations share a first message, so it takes this many to show that one continues another. */
 export const MIN_PREFIX_MESSAGES = 2;
 
 export type MessageDigest = { digest: string; place: number; revision: number };
@@ -75,7 +75,8 @@ export function named(candidates: readonly Candidate[], draft: Draft): Candidate
   const namesakes = draft.identities.flatMap((identity) =>
     candidates.filter(({ header }) => identityOf(header) === identity && !isOtherNote(header)),
   );
-  // Clients that count their threads use one id in many repositories. One that opens alike has only moved.
+  // Clients that number their threads reuse an id in many repositories. So a thread in another repository counts only
+  // if it also starts with the same messages, which means that it has moved.
   const opensAlike = (each: Candidate): boolean =>
     (isStartOf(each, draft) || countCoveredBy(currentDigests(each).get(0) ?? "none", draft) > 0) &&
     !isTrivial(draft.messages.slice(0, each.header.messageCount));
@@ -123,7 +124,7 @@ export function grownFrom(candidates: readonly Candidate[], draft: Draft): Candi
 }
 
 /** False only if both name a repository, and no name is common to them. */
-export function mayBeInSameRepo({ header }: Stored, draft: Draft): boolean {
+function mayBeInSameRepo({ header }: Stored, draft: Draft): boolean {
   const { repo, repoAliases = [], repoRootCommit } = header;
   const given = draft.header;
   if (!repo || !given.repo || repo === given.repo) return true;

@@ -5,7 +5,7 @@ import type { Query } from "../text/query.ts";
 import type { Priors } from "./priors.ts";
 
 /** One setting for every model and every kind of text. */
-export const MEANING = {
+const MEANING = {
   /** What the nearest document gains, where the best match by words has 1. */
   ofSentence: 1,
   ofKeywords: 0.5,
