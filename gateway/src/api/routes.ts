@@ -13,6 +13,7 @@ import { errorHandler } from "@shoal/service/http/server";
 import { surfaces } from "@shoal/surfaces";
 import type { FastifyPluginAsync, FastifyReply } from "fastify";
 import { z } from "zod";
+import { cancellationOf } from "../cancellation.ts";
 import { callableRoute } from "../console/callable.ts";
 import { consoleRoutes } from "../console/documentation.ts";
 import { noticesRoute } from "../console/notices.ts";
@@ -30,7 +31,7 @@ const restRoutes = surfaces.flatMap(({ routes = [] }) => routes);
 export function apiRoutes(context: Hub, importUpload: UploadImporter): FastifyPluginAsync {
   /** Its calls are cancelled if the caller leaves. */
   function clientOf(reply: FastifyReply): Client {
-    const left = new AbortController();
+    const left = cancellationOf(reply.request);
     reply.raw.on("close", () => reply.raw.writableEnded || left.abort());
     return clientFor(context, reply.request, { signal: left.signal });
   }

@@ -1,6 +1,7 @@
 import { isObject } from "@shoal/contracts/json";
 import { stringifyExact } from "@shoal/mcp-transport/exact-json";
 import type { FastifyReply, FastifyRequest } from "fastify";
+import { cancellationOf } from "../cancellation.ts";
 import {
   metaOf,
   notification,
@@ -21,7 +22,7 @@ const BEATS_PER_KEEP_ALIVE = 25;
 export class Exchange {
   /** Set once another server answers, whose progress must not be mixed with ours. */
   relayed = false;
-  readonly #cancellation = new AbortController();
+  readonly #cancellation: AbortController;
   #stream?: EventStream;
   #beats = 0;
 
@@ -31,7 +32,9 @@ export class Exchange {
     readonly session: ClientSession,
     readonly view: ClientView,
     readonly message: RpcRequest,
-  ) {}
+  ) {
+    this.#cancellation = cancellationOf(request);
+  }
 
   get signal(): AbortSignal {
     return this.#cancellation.signal;
