@@ -111,6 +111,8 @@ describe("streamable HTTP", () => {
     const names = listing.tools.map(({ name }) => name);
     expect(JSON.stringify(listing).length).toBeLessThan(9000);
     expect(names).toEqual(expect.arrayContaining(["memory_remember", "query", "think", "zoea_tasks"]));
+    // The hooks tell an agent to use these.
+    expect(names).toEqual(expect.arrayContaining(["memory_retrieve", "zoea_inbox", "zoea_send_message"]));
     expect(names).not.toContain("zoea_list_myses");
     const unlisted = await client.callTool({ name: "tools_call", arguments: { name: "zoea_list_myses" } });
     expect(unlisted.content).toEqual([{ type: "text", text: "[]" }]);

@@ -24,13 +24,12 @@ const MEANING = { weight: 5, unrelated: 0.15 };
 
 export const TOOLS_SEARCH = {
   name: "tools_search",
-  description:
-    "Find tools by what they do, or by name. Returns the best matches with their input schemas; run one with tools_call. With no query, lists the names of all tools.",
+  description: "Find more tools by purpose or name, to run with tools_call. With no query, lists all names.",
   inputSchema: {
     type: "object",
     properties: {
-      query: { type: "string", description: "A few words, such as: read file" },
-      limit: { type: "integer", description: "1 to 50, default 5" },
+      query: { type: "string" },
+      limit: { type: "integer" },
     },
   },
   annotations: { readOnlyHint: true },
@@ -43,11 +42,7 @@ export const TOOLS_CALL = {
     type: "object",
     properties: {
       name: { type: "string" },
-      arguments: {
-        type: "object",
-        description: "As the tool's input schema asks",
-        additionalProperties: true,
-      },
+      arguments: { type: "object", additionalProperties: true },
     },
     required: ["name"],
   },

@@ -53,7 +53,7 @@ export const projectId = z
     /^[A-Za-z0-9][\w.:-]{0,127}$/,
     "must be 1 to 128 letters, digits or ._:- and start with a letter or digit",
   );
-export const file = nonBlank(4096).describe("Only sessions that changed this path, or one that ends in it");
+export const file = nonBlank(4096).describe("Only sessions that changed a path that ends so");
 export const branch = nonBlank(1024).describe("Only sessions on this git branch");
 export const timeZone = nonBlank(64)
   .refine(isTimeZone, "must be an IANA time zone, such as Europe/Berlin")

@@ -72,7 +72,8 @@ export const tools: readonly Tool[] = [
     description: "Read a conversation or note. Pass cursor back to read on.",
     daily: true,
     hide: ["max_chars", "any_project"],
-    describe: { revision: "" },
+    simplify: { memory_status: { type: "string" } },
+    describe: { id: "", revision: "", step: "Read around this step" },
   }),
   memoryTool("memory_list", {
     description: "List conversations and notes, the most recently active first.",

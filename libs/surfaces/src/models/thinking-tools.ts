@@ -28,7 +28,7 @@ export const thinkTool: Tool = tool("think", {
     thoughtNumber: "",
     totalThoughts: "",
     revisesThought: "",
-    branchFromThought: "Where a new branch forks",
+    branchFromThought: "",
     branchId: "Names the branch; send it with each of its steps",
     model: "A mental model that it applies",
     sessionId: "From the last reply",

@@ -25,7 +25,8 @@ export const memberTools: Tool[] = [
   }),
   swarmTool("swarm_send", {
     name: "zoea_send_message",
-    description: "Send a message to one agent, and wake it if it is idle.",
+    description: "Send a message to one agent.",
+    daily: true,
     describe: { mysis: "An id or name, or commander", member_key: MEMBER_KEY },
     render: () => "message queued for delivery",
     whatFailed: "failed to send message",
@@ -53,7 +54,7 @@ export const memberTools: Tool[] = [
     describe: {
       member_key: MEMBER_KEY,
       wait_seconds: `Up to ${MAX_WAIT_SECONDS}`,
-      after: "From the last reply. Until you pass it, the same messages come again",
+      after: "From the last reply, or the same messages come again",
     },
     whatFailed: "inbox failed",
   }),
