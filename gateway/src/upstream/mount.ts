@@ -14,7 +14,7 @@ import { safeText } from "./names.ts";
 import { StoredLogin } from "./oauth/stored-login.ts";
 import { readListing } from "./read-listing.ts";
 import { ToolHistory } from "./tool-history.ts";
-import { watchPath } from "./watch.ts";
+import { type Watcher, watchPath } from "./watch.ts";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
@@ -58,7 +58,7 @@ export class Mount {
   #stopped = false;
   #wakeup = new AbortController();
   readonly #fetch?: FetchLike;
-  readonly #stopWatchingLogin?: () => void;
+  readonly #loginWatcher?: Watcher;
 
   constructor(
     readonly name: string,
@@ -82,7 +82,7 @@ export class Mount {
     if (config.url !== undefined) {
       const login = new StoredLogin(config.url);
       this.#fetch = upstreamFetch(login, timeoutMsOf(config));
-      this.#stopWatchingLogin = watchPath(login.file, () => this.wake());
+      this.#loginWatcher = watchPath(login.file, () => this.wake());
     }
     void this.supervise();
   }
@@ -134,7 +134,7 @@ export class Mount {
 
   async stop(): Promise<void> {
     this.#stopped = true;
-    this.#stopWatchingLogin?.();
+    this.#loginWatcher?.stop();
     this.wake();
     await this.#connection?.close();
   }

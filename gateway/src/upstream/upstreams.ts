@@ -22,7 +22,7 @@ import { SessionPool } from "./pool.ts";
 import { sectionsNeedingRestart } from "./restart.ts";
 import type { Downstream, Relayed, SessionHost, UpstreamSession } from "./session.ts";
 import { statusOf } from "./status.ts";
-import { watchPath } from "./watch.ts";
+import { type Watcher, watchPath } from "./watch.ts";
 
 /** Many clients list once, as they connect, so a gateway gives its servers this long before it opens. */
 const START_TIMEOUT_MS = 5000;
@@ -33,7 +33,7 @@ export class Upstreams {
   #configError?: string;
   #needsRestart: string[] = [];
   #onListChange?: (server: string, kinds: ListKind[]) => void;
-  #stopWatching?: () => void;
+  #configWatcher?: Watcher;
   readonly #retiring = new Set<SessionPool>();
   readonly #directories: Directories;
 
@@ -54,14 +54,14 @@ export class Upstreams {
 
   async start(config: Config): Promise<void> {
     this.apply(config);
-    this.#stopWatching = watchPath(this.configFile ?? defaultConfigFile(), () => this.reload(config));
+    this.#configWatcher = watchPath(this.configFile ?? defaultConfigFile(), () => this.reload(config));
     // The file may have changed since this process read it.
     this.reload(config);
     await Promise.race([Promise.all(this.mounts().map(({ tried }) => tried)), setTimeout(START_TIMEOUT_MS)]);
   }
 
   async close(): Promise<void> {
-    this.#stopWatching?.();
+    this.#configWatcher?.stop();
     await Promise.all([...this.#pools.values(), ...this.#retiring].map((pool) => pool.close()));
   }
 
@@ -115,7 +115,9 @@ export class Upstreams {
     );
   }
 
-  status(caller: Caller): UpstreamList {
+  async status(caller: Caller): Promise<UpstreamList> {
+    // Whoever has just edited the config asks next, sooner than the poll would notice.
+    await this.#configWatcher?.catchUp();
     const isOwner = hasScope(caller, "owner");
     const servers = [...this.#pools.values()]
       .filter(({ mount }) => isOwner || servesSpace(mount.config, caller.space))
