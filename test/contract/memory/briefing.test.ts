@@ -133,6 +133,11 @@ test("a hint answers a prompt only if the match is strong", async () => {
     (await user.api("memory_hint", { repo, prompt, ...more })).text;
 
   expect(await hint("pgbouncer is dropping prepared statements again")).toContain("prepare: false");
+  const context = await user.api("memory_context", { repo });
+  expect(context.text).toContain("prepare: false");
+  expect(await hint("pgbouncer is dropping prepared statements again", { shown: context.ids })).not.toContain(
+    "the agent: In transaction mode",
+  );
   expect(
     await hint("Could you deploy this to staging, and tell me when it is done?", { repo: "/unknown" }),
   ).toMatch(/make ship ‹\/shoal-memory>\n<\/shoal-memory>$/);

@@ -63,6 +63,11 @@ export function shortId(id: string): string {
   return id.slice(0, SHORT_ID_CHARS);
 }
 
+/** How a reply's `ids` name a message or a step, so that a later hint can leave it out. */
+export function partId(id: string, part: "message" | "step", index: number | undefined): string {
+  return `${id} ${part} ${index}`;
+}
+
 /** Names the author of a shared thing, with a space before it. A private one is the reader's own. */
 export function byline(thing: Authored): string {
   return isShared(thing) ? ` by ${inline(authorOf(thing), 64)}` : "";

@@ -1,6 +1,6 @@
 import type { Briefing } from "@shoal/contracts/memory/briefing";
 import { bearsRule, type Note, withVariety } from "../notes/note.ts";
-import { block, byline, dayOf, inline, shortId } from "./block.ts";
+import { block, byline, dayOf, indented, inline, partId, shortId } from "./block.ts";
 import { handoffLines } from "./handoff.ts";
 import { type Item, layOut, list, type Section } from "./sections.ts";
 import type { SessionHeader, SessionRecord } from "./sessions.ts";
@@ -50,7 +50,15 @@ export function renderContext({ repo, notes, last, earlier }: ContextSources, ma
   ];
   const about = `Shoal's memory${repo ? ` of ${inline(repo, 100)}` : ""}. ${READ_ON}`;
   const text = block(about, layOut(sections, maxChars - block(about, []).length));
-  return { text, ids: [...shown.values()].flat().map(({ id }) => id) };
+  const noteIds = [...shown.values()].flat().map(({ id }) => id);
+  return { text, ids: [...noteIds, ...(last ? answerShownWhole(last, text) : [])] };
+}
+
+/** A session's first prompt is often about the last session, and its hint need not repeat this answer. */
+function answerShownWhole({ header, turns }: SessionRecord, context: string): string[] {
+  const answer = turns.findLast(({ role }) => role === "assistant");
+  const isWhole = answer && context.includes(`: ${indented(answer.text, context.length)}\n`);
+  return isWhole ? [partId(header.id, "message", answer.place)] : [];
 }
 
 export function noteItem(note: Note): Item {

@@ -17,7 +17,7 @@ import { rarity } from "../search/ranking/terms.ts";
 import type { Searcher } from "../search/searcher.ts";
 import { fixOf } from "../search/sequels.ts";
 import { scan } from "../search/text/words.ts";
-import { block, byline, charsOf, dayOf, indented, inline, shareOut, shortId } from "./block.ts";
+import { block, byline, charsOf, dayOf, indented, inline, partId, shareOut, shortId } from "./block.ts";
 import { noteItem } from "./context.ts";
 import { errorLinesOf, lineWith, signaturesOf } from "./error-lines.ts";
 import { familyOf, readStepsWithRemarks, type StepWithRemark } from "./sessions.ts";
@@ -150,7 +150,7 @@ export class Hints {
       const { id, step } = scope.index.addressOf(doc);
       const sequel = await this.read(scope, fix ? [...fix.changes, fix.passed] : []);
       const lead = `Session ${dayOf(scope.index.timeOf(doc))} [${shortId(id)}]${byline(scope.index.entryOf(doc))}, step ${step}: `;
-      const hint = { ids: [`${id} step ${step}`, ...ids], lead, text: storyOf(failure, sequel) };
+      const hint = { ids: [partId(id, "step", step), ...ids], lead, text: storyOf(failure, sequel) };
       return this.isNew(hint) ? [hint] : [];
     }
     return [];
@@ -272,7 +272,7 @@ function hintOf({ id, place, step, time, role, text, answer, attribution = {} }:
   const where = step ? `step ${step.index}` : `message ${place}`;
   const who = step ? "" : role === "user" ? "the user: " : "the agent: ";
   return {
-    ids: [`${id} ${where}`],
+    ids: [step ? partId(id, "step", step.index) : partId(id, "message", place)],
     lead: `Session ${dayOf(time)} [${shortId(id)}]${byline(attribution)}, ${where}: ${who}`,
     text: answer ? `${text}\nAnswer: ${answer.text}` : text,
   };
