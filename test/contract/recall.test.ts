@@ -80,7 +80,7 @@ test("the tool answers in short plain text, whose ids can be read on from", asyn
   for (let n = 0; n < 6; n++)
     await user.api("memory_remember", { text: `Log ${n}. ${"The anchor held all night. ".repeat(100)}` });
   expect((await user.tool("recall", { query: "anchor" })).text.length).toBeLessThan(2100);
-  expect((await user.cli(["search", "lithium"])).stdout).toContain("manual");
+  expect((await user.cli(["search", "lithium"])).stdout).toMatch(/^manual .* Manual\n {2}The winch takes/);
 });
 
 test("the owner finds a task's note that is older than those which the board shows", async () => {

@@ -151,8 +151,10 @@ function describeRecalled(row: Recalled): string {
     row.title,
     sharedBy(row),
   ];
+  // A record's text starts with its name, which the first line shows already.
+  const said = kind === "record" && text.startsWith(`${row.title}\n`) ? text.replace(/^.*\n/, "") : text;
   // A step's lines mean something: the command, its output, and what mended it.
-  const lines = step === undefined ? [by ? `${by}: ${text}` : text] : text.split("\n");
+  const lines = step === undefined ? [by ? `${by}: ${said}` : said] : said.split("\n");
   const body = `${lines.map(oneLine).join("\n  ")}${row.truncated ? " …" : ""}`;
   const reply = answer ? `\n  answer: ${oneLine(answer)}` : "";
   return `${about.flatMap((field) => (field ? oneLine(field) : [])).join("  ")}\n  ${body}${reply}`;
