@@ -11,8 +11,8 @@ export async function tour(server: Server, sessionId: string): Promise<void> {
   heading("Recall: what one client was told, any other can find");
   await show(server, "search", "losing readings", "--limit", "2");
 
-  heading("It also finds what an agent did: commands, edits and commits");
-  await show(server, "search", "why did the daily totals double", "--limit", "2");
+  heading("Paste an error, and see what fixed it last time");
+  await show(server, "search", "FAIL dropped_link: the retry sent 12 readings again", "--limit", "1");
 
   heading("Every session that changed a file");
   await show(server, "blame", "upload.c", "--repo", REPO);
