@@ -2,9 +2,9 @@ import type { Database, Db } from "@shoal/event-store";
 import { eq, lt } from "drizzle-orm";
 import { links } from "./tables.ts";
 
-export function putLink(database: Database, link: typeof links.$inferInsert): Promise<void> {
+export function putLink(database: Database, link: typeof links.$inferInsert, now: number): Promise<void> {
   return database.transaction(async (tx) => {
-    await tx.delete(links).where(lt(links.expiresAt, Date.now()));
+    await tx.delete(links).where(lt(links.expiresAt, now));
     // A call whose replica was lost comes twice.
     await tx.insert(links).values(link).onConflictDoNothing();
   });

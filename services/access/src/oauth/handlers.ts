@@ -21,7 +21,7 @@ export function oauthHandlers({ store, config }: Context): HandlersOf<keyof type
     async access_grant_list(input, call) {
       const { space } = inSpace(call, input.space);
       const person = hasScope(call.caller, "admin") ? undefined : personOf(call.caller);
-      const rows = await listGrants(store.db, space, Date.now(), person);
+      const rows = await listGrants(store.db, space, store.now(), person);
       const ids = rows.map(({ token }) => token.id);
       const lastCallOf = await lastCalls(store.db, space, ids);
       const grants = rows.map(({ grant, token }) => ({

@@ -221,7 +221,7 @@ export class Import {
       // Only an operator may say that another token saved a thing.
       owner: typeof owner === "string" && this.#viewer.isAdmin ? sanitizer.text(owner) : this.#origin.actor,
       updatedAt: Number.isNaN(updated) ? undefined : isoTime(updated),
-      now: Date.now(),
+      now: this.store.now(),
       sanitizer,
     };
   }
