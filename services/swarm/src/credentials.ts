@@ -3,8 +3,8 @@
 import { createCipheriv, createDecipheriv, createHmac } from "node:crypto";
 import { hasScope } from "@shoal/contracts";
 import { Masker } from "@shoal/contracts/mask";
-import { SEAL_START } from "@shoal/contracts/swarm/events";
 import { MAX_MESSAGE_CHARS } from "@shoal/contracts/swarm/operations";
+import { withoutCredentials } from "@shoal/contracts/swarm/seals";
 import type { Call } from "@shoal/service";
 
 /** A message of nothing but the shortest credentials grows by less than this. */
@@ -61,8 +61,8 @@ export class Credentials {
   }
 }
 
-/** Hides every credential: the sealed ones, and any that an earlier release stored in the clear. */
-export const masked: Reveal = (text) => new Masker().text(text.replace(SEAL_START, "$1"));
+/** What everybody but the recipient is shown. */
+export const masked: Reveal = withoutCredentials;
 
 /** Opens credentials for the recipient of a message or a task, unless its token cannot act in the swarm. */
 export function revealFor({ caller, space }: Call, secret: string): Reveal {

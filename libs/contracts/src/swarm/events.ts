@@ -214,6 +214,3 @@ export type WholeSwarmEvent =
   | Fact<"SwarmBudgetRenewed", object>;
 
 export type SwarmEvent = MemberEvent | TaskEvent | WholeSwarmEvent;
-
-/** Captures a seal's mask without its ciphertext. It needs no `]`, since a text may be cut inside a seal. Postgres runs it too. */
-export const SEAL_START = /(\[masked:[a-z-]+)#[\w-]*/g;

@@ -7,12 +7,12 @@ import {
   type ServiceName,
   ShoalError,
 } from "@shoal/contracts";
-import { Masker } from "@shoal/contracts/mask";
 import type { Recalled, RecallKind } from "@shoal/contracts/memory/recall";
 import type { SessionEvent } from "@shoal/contracts/models/events";
 import type { RecordContent } from "@shoal/contracts/queries/records";
-import { SEAL_START, type TaskEvent } from "@shoal/contracts/swarm/events";
+import type { TaskEvent } from "@shoal/contracts/swarm/events";
 import { writerOf, writerScopes } from "@shoal/contracts/swarm/scopes";
+import { withoutCredentials } from "@shoal/contracts/swarm/seals";
 import type { Attribution } from "../catalogue/visibility.ts";
 import type { Extra } from "../embeddings/embedder.ts";
 
@@ -127,14 +127,15 @@ const tasks: Source<TaskEvent | Fact<"Erased">> = {
     if (event.type === "TaskEdited") {
       const { text = "", title: former = "" } = opening ?? {};
       const { title = former, brief = text.slice(former.length).trim(), repo } = event.data;
-      const edited = masked(`${title}\n${brief}`).trim();
+      const edited = withoutCredentials(`${title}\n${brief}`).trim();
       return edited === text && repo === undefined
         ? undefined
         : { text: edited, replaces: true, title, repo, by: by.name };
     }
-    if (event.type !== "TaskPosted") return notes ? { text: masked(notes), by: by.name } : undefined;
+    if (event.type !== "TaskPosted")
+      return notes ? { text: withoutCredentials(notes), by: by.name } : undefined;
     const { title, repo } = event.data;
-    return { text: masked(`${title}\n${notes}`).trim(), title, repo, by: by.name };
+    return { text: withoutCredentials(`${title}\n${notes}`).trim(), title, repo, by: by.name };
   },
   // Who may read a task, and each of its notes, depends on the scopes of its writer. Only the swarm can tell.
   async describe(id, { place, text }, caller, call) {
@@ -144,13 +145,10 @@ const tasks: Source<TaskEvent | Fact<"Erased">> = {
     const [task] = found?.tasks ?? [];
     // The swarm shows only the newest notes, and cuts long ones, but it withholds none from a caller with every scope.
     const readsAll = writerScopes(caller) === undefined;
-    const isShown = place === 0 || readsAll || task?.notes?.some((note) => masked(note.text) === text);
+    const isShown =
+      place === 0 || readsAll || task?.notes?.some((note) => withoutCredentials(note.text) === text);
     return task && isShown ? { id, status: task.status } : undefined;
   },
 };
-
-function masked(text: string): string {
-  return new Masker().text(text.replace(SEAL_START, "$1"));
-}
 
 export const SOURCES = [records, thoughts, tasks] as Source[];

@@ -1,5 +1,5 @@
 import type { Sender, ToolCall } from "@shoal/contracts/swarm/events";
-import { SEAL_START } from "@shoal/contracts/swarm/events";
+import { SEAL_START } from "@shoal/contracts/swarm/seals";
 import { wholeNumber } from "@shoal/event-store/log/tables";
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { index, json, primaryKey, text } from "drizzle-orm/pg-core";
