@@ -35,6 +35,8 @@ export function importCommands(program: Command): void {
     .option("--table <name>", "which sheet of a workbook, or which list of a JSON object, holds the rows")
     .option("--header", "a table's first line names its columns")
     .option("--no-header", "a table's first line is a row")
+    .option("--totals", "a table's last line holds totals")
+    .option("--no-totals", "a table has no totals: keep lines that look like them")
     .option("--workspace <name>", "where records go (default: the name of the file or folder)")
     .addOption(new Option("--date-order <order>", "how to read 03/04/2025").choices(["dmy", "mdy"]))
     .addOption(new Option("--decimal <sign>", "how to read 1,234 and 1.234").choices(["point", "comma"]))

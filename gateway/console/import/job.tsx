@@ -104,6 +104,8 @@ function Options({ job }: { job: Job }): VNode {
           {text("workspace", "Workspace", "The file's name")}
           {text("table", "Sheet or list")}
           {text("encoding", "Encoding", "Find out")}
+          {choice("header", "First line", "--header, --no-header", { true: "Column names", false: "A row" })}
+          {choice("totals", "Last line", "--totals, --no-totals", { true: "Totals", false: "A row" })}
           {choice("dateOrder", "03/04 is", "--date-order", { dmy: "3 April", mdy: "March 4" })}
           {choice("decimal", "Decimal sign", "--decimal", { point: "Point", comma: "Comma" })}
         </div>

@@ -19,6 +19,7 @@ export const uploadQuery = z.strictObject({
   workspace: z.string().optional(),
   encoding: z.string().optional(),
   header: z.stringbool().optional(),
+  totals: z.stringbool().optional(),
   dateOrder: z.enum(["dmy", "mdy"]).optional(),
   decimal: z.enum(["point", "comma"]).optional(),
 });
@@ -30,7 +31,7 @@ export const uploadDocumentation: DocumentedRoute = {
   path: UPLOAD_PATH,
   description:
     "Import the file that is the body, as shoal import does. The query has its `name`, and may have the time when it " +
-    "was `modified` and that command's `type`, `table`, `workspace`, `encoding`, `header`, `dateOrder` and `decimal`. Server-sent " +
+    "was `modified` and that command's `type`, `table`, `workspace`, `encoding`, `header`, `totals`, `dateOrder` and `decimal`. Server-sent " +
     "events tell the progress, and the last has `warnings`. Scope: memory:write or queries:write, as the file needs.",
   output: z.object({
     share: z.number().describe("How much of the file has been read, from 0 to 1"),

@@ -18,11 +18,11 @@ export function followedFor(options: ImportOptions): Followed[] {
 }
 
 export async function follow(paths: string[], given: ImportOptions): Promise<void> {
-  const { type, table, workspace, encoding, header, dateOrder, decimal } = given;
+  const { type, table, workspace, encoding, header, totals, dateOrder, decimal } = given;
   const entry = {
     server: serverOf(given),
     paths,
-    options: { type, table, workspace, encoding, header, dateOrder, decimal },
+    options: { type, table, workspace, encoding, header, totals, dateOrder, decimal },
   };
   const others = allFollowed().filter((each) => each.server !== entry.server || !namesAny(each, paths));
   await writeStateFile(stateFile("followed"), { followed: [...others, entry] });

@@ -10,19 +10,18 @@ import { parseNote } from "./markdown/note.ts";
 import { type NoteFile, Vault } from "./markdown/vault.ts";
 import { numberer, workspaceOf } from "./names.ts";
 import type { Conventions } from "./table/column.ts";
+import type { Layout } from "./table/grid.ts";
 import { readTable } from "./table/read.ts";
 import { readTana } from "./tana.ts";
 
 /** Each level becomes a record and a way to link to the note, and a zip can name a path of any depth. */
 const MAX_FOLDER_LEVELS = 50;
 
-export interface RecordOptions extends Conventions {
+export interface RecordOptions extends Conventions, Layout {
   type?: string;
   workspace?: string;
   table?: string;
   encoding?: string;
-  /** Whether a table starts with the names of its columns. */
-  header?: boolean;
 }
 
 export interface SourceOptions extends RecordOptions {

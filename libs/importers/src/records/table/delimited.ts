@@ -1,6 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { unreadable } from "../../files/input-file.ts";
-import { tableOf } from "./grid.ts";
+import { type Layout, tableOf } from "./grid.ts";
 import { type Line, type Table, tidy } from "./table.ts";
 
 /** Of two that fit equally well, the first wins: text and amounts hold commas more often than the others. */
@@ -9,12 +9,12 @@ const SAMPLE_LINES = 100;
 const SAMPLE_CHARS = 256 * 1024;
 
 /** Reads CSV or TSV as spreadsheets save it and people type it. */
-export function parseDelimited(source: string, hasHeader?: boolean): Table {
+export function parseDelimited(source: string, layout?: Layout): Table {
   const declared = /^"?sep=(.)"?$/m.exec(source.slice(0, 10));
   // That line, or a code fence from a chat, is blanked, so that the others keep their numbers.
   const text = source.slice(declared?.[0].length).replace(/^```\w*(?=\n)|\n```\s*$/g, "");
   const delimiter = declared?.[1] ?? delimiterOf(text);
-  return { ...tableOf(linesOf(text, delimiter), hasHeader), delimiter };
+  return { ...tableOf(linesOf(text, delimiter), layout), delimiter };
 }
 
 function linesOf(text: string, delimiter: string): Line[] {

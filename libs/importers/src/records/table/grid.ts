@@ -20,8 +20,15 @@ interface FilledLine extends Line {
   afterGap: boolean;
 }
 
-/** `hasHeader` is what the user says. Without it, the cells decide. */
-export function tableOf(all: Line[], hasHeader?: boolean): Table {
+/** What the user says of a table. Where they say nothing, the cells decide. */
+export interface Layout {
+  /** Whether it starts with the names of its columns. */
+  header?: boolean;
+  /** Whether it ends in totals. If not, it has no subtotals either. */
+  totals?: boolean;
+}
+
+export function tableOf(all: Line[], { header: hasHeader, totals: hasTotals }: Layout = {}): Table {
   const isFilled = (line?: Line): boolean => line?.cells.some(Boolean) ?? true;
   let lines = all.flatMap((line, at): FilledLine[] =>
     isFilled(line) ? [{ ...line, afterGap: !isFilled(all[at - 1]) }] : [],
@@ -57,10 +64,11 @@ export function tableOf(all: Line[], hasHeader?: boolean): Table {
   );
   leaveOut(lines.slice(0, isUnits(lines) ? 1 : 0), "holds units");
   leaveOut(footerOf(lines), "is below the table");
-  const { totals, doubtful } = totalsIn(lines);
+  const { totals, doubtful } = totalsIn(lines, hasTotals);
   leaveOut(totals, "holds totals");
+  if (totals.length > 0 && !hasTotals) notices.push("To keep totals as rows, import again with --no-totals.");
   if (doubtful)
-    notices.push(`${doubtful.where} was kept as a row. If it holds totals, delete it and import again.`);
+    notices.push(`${doubtful.where} was kept as a row. If it holds totals, import again with --totals.`);
 
   const numbered = numberer();
   const columns = header.map((name, at) => numbered(name.replace(/\s+/g, " ") || `column ${at + 1}`));

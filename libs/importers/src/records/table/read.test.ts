@@ -119,6 +119,16 @@ describe("the shape of a table", () => {
     ["port,1,2,3\nOslo,5,7,9", ["Oslo|5|7|9"]],
     ["boat,tons\nTern,5\n\nSkua,unknown\nAuk,7", ["Tern|5", "Skua|unknown", "Auk|7"]],
     ["boat,tons\nTern,1\nSkua,2\nAuk,3", ["Tern|1", "Skua|2", "Auk|3"]],
+    [
+      "boat,crew,tons\nTern,1,5\nSkua,2,9\nGull,3,11\nAuk,6,25",
+      ["Tern|1|5", "Skua|2|9", "Gull|3|11", "Auk|6|25"],
+    ],
+    ["item,amount\nRope,1250.55\nTar,8\nRefund,1258.55", ["Rope|1250.55", "Tar|8", "Refund|1258.55"]],
+    [
+      "boat,port,crew,tons\nTern,Oslo,1,5\nSkua,Oslo,2,9\nAuk,,3,14",
+      ["Tern|Oslo|1|5", "Skua|Oslo|2|9", "Auk|3|14"],
+    ],
+    ["no,boat,tons\n7,Tern,1\n9,Skua,2\n,Auk,3", ["7|Tern|1", "9|Skua|2", "Auk|3"]],
     ["boat,tons\nTern,1\nSkua,2\nSumme,3", ["Tern|1", "Skua|2"]],
     ["firm,wells\nShell,1\nEni,2\nTotal,9", ["Shell|1", "Eni|2", "Total|9"]],
   ])("%j", (text, rows) => {
@@ -129,10 +139,27 @@ describe("the shape of a table", () => {
     expect(rowsOf("Tern,Oslo,sail\nSkua,Oslo,motor\nAuk,Bergen,sail")).toHaveLength(3);
     const unclear = "Tern,Oslo\nSkua,Bergen";
     expect(parseDelimited(unclear).notices).toEqual([expect.stringMatching(/line 1 .*"Tern".*--no-header/)]);
-    expect(parseDelimited(unclear, true)).toMatchObject({ columns: ["Tern", "Oslo"], notices: [] });
-    expect(parseDelimited(unclear, false)).toMatchObject({ rows: { length: 2 }, notices: [] });
-    expect(parseDelimited("Fleet\nTern,Oslo,5\nSkua,Bergen,7", false).rows).toHaveLength(2);
+    expect(parseDelimited(unclear, { header: true })).toMatchObject({
+      columns: ["Tern", "Oslo"],
+      notices: [],
+    });
+    expect(parseDelimited(unclear, { header: false })).toMatchObject({ rows: { length: 2 }, notices: [] });
+    expect(parseDelimited("Fleet\nTern,Oslo,5\nSkua,Bergen,7", { header: false }).rows).toHaveLength(2);
     expect(parseDelimited("boat,tons\nTern,5").notices).toEqual([]);
+  });
+
+  test("the notice about totals names the option that says otherwise", async () => {
+    const imported = async (text: string, options = {}) => {
+      const { records, warnings } = await read(`firm,wells\nShell,1\nEni,2\n${text}`, options);
+      return [records.length, warnings];
+    };
+    expect(await imported("Total,3")).toEqual([2, expect.stringMatching(/line 4 .* --no-totals/s)]);
+    expect(await imported("Total,3", { totals: false })).toEqual([3, ""]);
+    expect(await imported("Samtals,3")).toEqual([3, expect.stringMatching(/line 4 .* --totals/)]);
+    expect(await imported("Samtals,3", { totals: true })).toEqual([
+      2,
+      expect.stringMatching(/line 4 holds totals/),
+    ]);
   });
 
   test("no row of a plain table is taken for a title, a header or totals in silence", () => {

@@ -4,18 +4,18 @@ import { idOf } from "../names.ts";
 import { applyVerdicts, type Column, type Conventions, columnsOf, type Verdict } from "./column.ts";
 import { judgeDates, timesIn } from "./dates.ts";
 import { parseDelimited } from "./delimited.ts";
+import type { Layout } from "./grid.ts";
 import { parseJsonRows } from "./json-rows.ts";
 import { decimalIn, judgeNumbers } from "./numbers.ts";
 import { chosenAmong, NAME_COLUMNS, type Row, type Table } from "./table.ts";
 
 const MAX_COLUMN_NOTICES = 50;
 
-export interface TableOptions extends Conventions {
+export interface TableOptions extends Conventions, Layout {
   type: string;
   /** Which sheet of a workbook, or which list of a JSON object. */
   table?: string;
   encoding?: string;
-  header?: boolean;
   /** Tells apart rows with the same key, in all the files of a workspace. */
   numbered(key: string): string;
 }
@@ -54,9 +54,11 @@ async function parseText(file: InputFile, options: TableOptions): Promise<Table>
   if (!isJson && /\0{4}[^\0\s]/.test(text))
     throw unreadable("It is not text. Save it as CSV or as .xlsx, without a password.");
   if (!isJson && options.table !== undefined) chosenAmong([], options.table);
-  if (isJson && options.header !== undefined)
-    throw unreadable("It is JSON, and --header and --no-header are for CSV and workbooks.");
-  const table = isJson ? await parseJsonRows(text, options.table) : parseDelimited(text, options.header);
+  if (isJson && (options.header ?? options.totals) !== undefined)
+    throw unreadable(
+      "It is JSON, and --header, --no-header, --totals and --no-totals are for CSV and workbooks.",
+    );
+  const table = isJson ? await parseJsonRows(text, options.table) : parseDelimited(text, options);
   return { ...table, notices: [...notices, ...table.notices] };
 }
 

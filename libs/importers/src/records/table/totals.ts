@@ -1,14 +1,15 @@
-// A row of totals would double every sum. It shows by its arithmetic: its numbers add up those above it.
+// A row of totals would double every sum. Its numbers add up those above it, but so may a real row's, as a refund
+// does the expenses. So it must also look unlike a row: by its word, or by leaving empty what every row fills.
 import { numbersIn } from "./numbers.ts";
 import type { Line } from "./table.ts";
 
-/** In a small table, 1 + 2 = 3 may be chance. Only then does the row's word decide. */
 const TOTAL_WORD =
   /^((grand |sub-?|sous-)?total(s|e|t|es|i| général| general| geral)?|sum|(gesamt|zwischen)?summe|gesamt(ergebnis)?|(sub|eind)?totaal|sum+a|razem|celkem|yhteensä|összesen|toplam|итого|всего|[合小总總][計计]|합계):?$/iu;
-const ENOUGH_EVIDENCE = 4;
+const DIGITS_BEYOND_CHANCE = 4;
 
-/** `doubtful` is a last row that may hold totals, or may not. */
-export function totalsIn(lines: Line[]): { totals: Line[]; doubtful?: Line } {
+/** `endsInTotals` is what the user says. `doubtful` is a last row that may hold totals, or may not. */
+export function totalsIn(lines: Line[], endsInTotals?: boolean): { totals: Line[]; doubtful?: Line } {
+  if (endsInTotals === false) return { totals: [] };
   const totals: Line[] = [];
   const rows: Line[] = [];
   let groupStart = 0;
@@ -19,24 +20,27 @@ export function totalsIn(lines: Line[]): { totals: Line[]; doubtful?: Line } {
     const isSubtotal =
       isCandidate &&
       (TOTAL_WORD.test(line.cells[0] ?? "") || hasGap(line, group)) &&
-      evidenceOf(line, group) > 0;
+      digitsAddedUp(line, group) > 0;
     (isSubtotal ? totals : rows).push(line);
     if (isCandidate) groupStart = rows.length;
   }
 
   const last = lines.at(-1);
-  if (!last || rows.length === 0 || !last.cells.some((cell) => numbersIn(cell))) return { totals };
-  const hasOneLabel = labelsOf(last).length <= 1;
-  if (!hasOneLabel && !isNamed(last)) return { totals };
-  const evidence = Math.max(
-    evidenceOf(last, rows),
-    groupStart > 0 ? evidenceOf(last, rows.slice(groupStart)) : 0,
+  if (!last || rows.length === 0) return { totals };
+  if (endsInTotals) return { totals: [...totals, last] };
+  if (!last.cells.some((cell) => numbersIn(cell))) return { totals };
+  const labels = labelsOf(last);
+  if (labels.length > 1 && !isNamed(last)) return { totals };
+  const digits = Math.max(
+    digitsAddedUp(last, rows),
+    groupStart > 0 ? digitsAddedUp(last, rows.slice(groupStart)) : 0,
   );
+  const isNameless = labels.length === 0 && !last.cells[0] && rows.every(({ cells }) => cells[0]);
   const isTotal = isNamed(last)
-    ? evidence > 0 || (hasOneLabel && hasGap(last, rows))
-    : evidence >= ENOUGH_EVIDENCE;
+    ? digits > 0 || (labels.length === 1 && hasGap(last, rows))
+    : hasGap(last, rows) && digits >= (isNameless ? 1 : DIGITS_BEYOND_CHANCE);
   if (isTotal) return { totals: [...totals, last] };
-  return { totals, doubtful: isNamed(last) || evidence > 0 ? last : undefined };
+  return { totals, doubtful: isNamed(last) || digits > 0 ? last : undefined };
 }
 
 function isNamed({ cells }: Line): boolean {
@@ -47,19 +51,12 @@ function labelsOf({ cells }: Line): string[] {
   return cells.filter((cell) => cell && !numbersIn(cell));
 }
 
-/** How unlikely it is that `line` adds up `rows` by chance: about a point for each digit that agrees. */
-function evidenceOf(line: Line, rows: Line[]): number {
+/** The significant digits of the longest number in `line` that adds up its column of `rows`. */
+function digitsAddedUp(line: Line, rows: Line[]): number {
+  if (rows.length < 2 && !isNamed(line)) return 0;
   // The first column is the label's, and often counts the rows.
   const sums = line.cells.filter((cell, at) => at > 0 && addsUp(cell, rows, at));
-  if (sums.length === 0) return 0;
-  if (rows.length < 2) return Number(isNamed(line));
-  const digits = sums.reduce(
-    (most, sum) => Math.max(most, sum.replace(/\D/g, "").replace(/^0+|0+$/g, "").length),
-    0,
-  );
-  const isNameless = !line.cells[0] && rows.every(({ cells }) => cells[0]);
-  const signs = [rows.length > 2, sums.length > 1, hasGap(line, rows)];
-  return isNameless ? ENOUGH_EVIDENCE : digits + signs.filter(Boolean).length;
+  return sums.reduce((most, sum) => Math.max(most, sum.replace(/\D/g, "").replace(/^0+|0+$/g, "").length), 0);
 }
 
 function addsUp(cell: string, rows: Line[], column: number): boolean {

@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { zipSync } from "fflate";
 import readWorkbook from "read-excel-file/universal";
 import { type InputFile, MEGABYTE, unreadable } from "../../files/input-file.ts";
-import { tableOf } from "./grid.ts";
+import { type Layout, tableOf } from "./grid.ts";
 import { plainNumber, type Spelling } from "./number-formats.ts";
 import { chosenAmong, type Table, tidy } from "./table.ts";
 import { type Parts, survey } from "./workbook-parts.ts";
@@ -15,7 +15,7 @@ const MAX_CELLS = 20_000_000;
 export async function parseWorkbook(
   path: string,
   files: InputFile[],
-  { table: wanted, header }: { table?: string; header?: boolean },
+  { table: wanted, ...layout }: Layout & { table?: string },
 ): Promise<Table> {
   const { sheets: surveys, unformatted } = survey(await partsOf(path, files));
   if (!([...surveys.values()].reduce((sum, { area }) => sum + area, 0) <= MAX_CELLS))
@@ -34,7 +34,7 @@ export async function parseWorkbook(
       where: `${prefix}row ${y + 1}`,
       cells: row.map((cell, x) => textOf(cell, spellings?.[y]?.[x])),
     }));
-    const table = tableOf(lines, header);
+    const table = tableOf(lines, layout);
     return { name: sheet, table, size: table.rows.reduce((sum, { cells }) => sum + cells.size, 0) };
   });
   const main =
