@@ -82,21 +82,21 @@ function fieldDateTest(operator: "=" | Ordering, span: Span): SQL {
   return sql`(type = 'date' and ${dateTest(operator, span, span.unit === "time" ? sql`number` : AS_WRITTEN)})`;
 }
 
-/** For `created` and the like. `> DAY` means since, as nothing was created after today. */
+/** For `created` and the like. `> today` and `> yesterday` mean since, as nothing was created after today. */
 function ownTimeTest(operator: "=" | Ordering, span: Span, { utcOffset }: Clock): SQL {
   // A time at midnight in UTC is a day that a note or a row gave, and is in no zone.
   const local = sql`(number + case when number::bigint % ${DAY_MS} = 0 then 0 else ${utcOffset} end)`;
   const time = span.isRelative && utcOffset !== 0 ? local : sql`number`;
-  return operator === ">" && span.unit === "day"
+  return operator === ">" && span.isRelative
     ? compare(time, ">", span.start)
     : dateTest(operator, span, time);
 }
 
 function dateTest(operator: "=" | Ordering, { start, end, isAgo }: Span, date: SQL): SQL {
   if (operator === "=") return sql`(${compare(date, ">=", start)} and ${compare(date, "<", end)})`;
-  // `> 7d` is the last week, so it starts with that day's first instant. Any other span is passed only at its end.
-  if ((isAgo && operator === ">") || operator === ">=" || operator === "<")
-    return compare(date, operator, start);
+  // `> 7d` is the last week and `<= 7d` all the rest, so they part at that day's first instant. Any other span is
+  // passed only at its end.
+  if (isAgo || operator === ">=" || operator === "<") return compare(date, operator, start);
   return compare(date, operator === ">" ? ">=" : "<", end);
 }
 
