@@ -3,7 +3,7 @@ import { isLosslessNumber, parse, stringify } from "lossless-json";
 import { unreadable } from "../../files/input-file.ts";
 import { jsonValues, layoutOf } from "../../files/json-values.ts";
 import { boundedName } from "../names.ts";
-import { tableOf } from "./grid.ts";
+import { type Layout, tableOf } from "./grid.ts";
 import { chosenAmong, namesOf, type Row, type Table, tidy } from "./table.ts";
 
 const MAX_WRAPPERS = 6;
@@ -16,8 +16,11 @@ interface Found {
   isList?: boolean;
 }
 
-/** Reads a list of rows, one row a line, or an object around the rows. `wanted` is the path to them. */
-export async function parseJsonRows(text: string, wanted?: string): Promise<Table> {
+/** Reads a list of rows, one row a line, or an object around the rows. `table` is the path to them. */
+export async function parseJsonRows(
+  text: string,
+  { table: wanted, header, totals }: Layout & { table?: string },
+): Promise<Table> {
   const table: Table = { columns: [], rows: [], skipped: [], notices: [] };
   const layout = layoutOf(text);
   let values: { where: string; value: unknown }[] = [];
@@ -34,9 +37,14 @@ export async function parseJsonRows(text: string, wanted?: string): Promise<Tabl
   if (values.length > 1 && values.every(({ value }) => isLine(value))) {
     const grid = tableOf(
       values.map(({ where, value }) => ({ where, cells: (value as unknown[]).map(textOf) })),
+      { header, totals },
     );
     return { ...grid, skipped: table.skipped, notices: [...table.notices, ...grid.notices] };
   }
+  if ((header ?? totals) !== undefined)
+    throw unreadable(
+      "Its rows are JSON objects, which take no --header, --no-header, --totals or --no-totals.",
+    );
   for (const { where, value } of values) {
     if (isRecord(value)) table.rows.push({ where: where || "item 1", cells: new Map(cellsOf(value)) });
     else table.skipped.push({ skipped: `${where}: It is not an object.` });

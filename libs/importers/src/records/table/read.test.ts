@@ -186,6 +186,14 @@ describe("the shape of a table", () => {
     ).toEqual(["boat:Tern"]);
     const two = { data: { boats: [{ name: "Tern" }] }, ports: [{ name: "Oslo" }] };
     expect(await ids(two)).toContain('Give --table one of "data.boats", "ports"');
+    const lists = [
+      ["firm", "wells"],
+      ["Shell", 1],
+      ["Eni", 2],
+      ["Total", 3],
+    ];
+    expect(await ids(lists, { totals: false })).toContain("boat:Total");
+    expect(await ids([{ name: "Tern" }], { totals: false })).toContain("take no --header");
     expect(await ids(two, { table: "ports" })).toEqual(["boat:Oslo"]);
     expect(await ids({ name: "Tern", crew: [{ name: "Ada" }] })).toEqual(["boat:Tern"]);
   });

@@ -54,11 +54,7 @@ async function parseText(file: InputFile, options: TableOptions): Promise<Table>
   if (!isJson && /\0{4}[^\0\s]/.test(text))
     throw unreadable("It is not text. Save it as CSV or as .xlsx, without a password.");
   if (!isJson && options.table !== undefined) chosenAmong([], options.table);
-  if (isJson && (options.header ?? options.totals) !== undefined)
-    throw unreadable(
-      "It is JSON, and --header, --no-header, --totals and --no-totals are for CSV and workbooks.",
-    );
-  const table = isJson ? await parseJsonRows(text, options.table) : parseDelimited(text, options);
+  const table = isJson ? await parseJsonRows(text, options) : parseDelimited(text, options);
   return { ...table, notices: [...notices, ...table.notices] };
 }
 
