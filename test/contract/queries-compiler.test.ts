@@ -34,10 +34,13 @@ const record = fc.record({
     fc.nat(45).map((n) => `r${n}`),
     { nil: undefined },
   ),
-  fields: fc.dictionary(
-    fc.constantFrom(...FIELDS),
-    fc.array(fc.constantFrom(...TEXTS, ...NUMBERS, ...DATES), { maxLength: 3 }),
-  ),
+  // G never has a second value, which makes for other statements.
+  fields: fc
+    .dictionary(
+      fc.constantFrom(...FIELDS),
+      fc.array(fc.constantFrom(...TEXTS, ...NUMBERS, ...DATES), { maxLength: 3 }),
+    )
+    .map((fields) => (fields.G ? { ...fields, G: fields.G.slice(0, 1) } : fields)),
 });
 
 const conditionOn = (keys: string[], operators: string[], values: string[]) =>

@@ -203,6 +203,27 @@ describe("saving", () => {
     expect((await newUser(server).tool("record_save", args)).json.error.code).toBe(code);
   });
 
+  test("a page holds large records whole and in order, and ends early rather than grow too large", async () => {
+    const user = newUser(server);
+    const sizes = [10, 600_000, 10, 600_000, 10];
+    for (const [at, size] of sizes.entries())
+      await user.api("record_save", { name: `${at}`, tags: ["t"], fields: { text: "a ".repeat(size / 2) } });
+    const pageFrom = (offset: number) => user.api("query", { find: "t", orderBy: "name", offset });
+    const { results, ...first } = await pageFrom(0);
+    expect(results.map(({ fields }) => fields.text.length)).toEqual(sizes.slice(0, 4));
+    expect(first).toMatchObject({ total: 5, hasMore: true });
+    expect(await pageFrom(9)).toMatchObject({ total: 5, count: 0, hasMore: false });
+  });
+
+  test("a condition sees the second value that a field has gained since the last query", async () => {
+    const user = newUser(server);
+    const within = async (size: number[]) => {
+      await user.api("record_save", { id: "a", name: "a", tags: ["t"], fields: { size } });
+      return (await user.api("query", { find: "t", where: { size: { gt: 1, lt: 9 } } })).total;
+    };
+    expect([await within([2]), await within([2, 3])]).toEqual([1, 1]);
+  });
+
   test("a reader cannot write", async () => {
     const reader = newUser(server, { scopes: ["queries:read"] });
     expect((await reader.tool("record_save", { name: "x" })).json.error.code).toBe("INSUFFICIENT_SCOPE");

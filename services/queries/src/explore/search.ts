@@ -7,7 +7,7 @@ import { addressIn, addressOf } from "../model/links.ts";
 import { fold } from "../model/values.ts";
 import { type Loaded, loadAt, type View, workspaceName } from "../model/view.ts";
 import { fromRecords, fromValues, type RecordSet } from "../query/keys.ts";
-import { pageOf } from "../query/page.ts";
+import { type Drafted, draftOf, pageOf } from "../query/page.ts";
 import { recordSetOf, spansWorkspaces } from "../query/record-set.ts";
 import { pick } from "../query/rows.ts";
 import { containing, contains, REPEATS_PER_SCAN, scansFor } from "../query/substrings.ts";
@@ -40,12 +40,13 @@ export async function search(view: TimedView, request: Search): Promise<Reply<"q
   const best = sql`
     select position, ${rankOf(words)} as rank ${fromRecords(recordSet)} and ${and(or(everyWord, hasAlias(recordSet, words)), ...within(request, view.clock))}
     order by rank desc, updated desc, id, position limit ${limit + 1} offset ${offset}`;
-  const page = await view.database.adHoc.execute<
-    Loaded & { rank: number; passage: string | null; found: number }
+  const draft = await view.database.adHoc.execute<
+    Drafted & { rank: number; passage: string | null; found: number }
   >(sql`
     with hits as materialized (${best})
     select *, (select count(*) from hits) as found, ${includeDescription ? passageOf(view, words) : sql`null`} as passage
-    from (${pageOf(view, sql`select * from hits limit ${limit}`)}) page order by chars_before`);
+    from ${draftOf(view, sql`select * from hits limit ${limit}`)}`);
+  const page = await pageOf(view, draft);
 
   const known = raw || !request.includeAncestor ? undefined : await withAncestors(view, page);
   const withWorkspace = spansWorkspaces(recordSet);
@@ -100,7 +101,7 @@ function passageOf({ model, space }: View, words: readonly string[]): SQL {
   return sql`(
     select substr(description, greatest(at - ${PASSAGE_LEAD_CHARS}, 1), ${PASSAGE_CHARS})
     from ${model.records}, lateral ${first} found(at)
-    where position = page.position and space = ${space} and at is not null)`;
+    where position = chosen.position and space = ${space} and at is not null)`;
 }
 
 function within(request: Search, clock: Clock): SQL[] {

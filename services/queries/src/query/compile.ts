@@ -46,10 +46,10 @@ export function matching(
   const conditions = where.flatMap(conditionsIn);
   const compared = conditions.flatMap((each) => otherKeyOf(each) ?? []);
   requireBounded(recordSet, [...conditions, ...[...compared, ...otherKeys].map((field) => ({ field }))]);
-  const everything = sql`select position as record, created, id ${fromRecords(recordSet)}`;
-  if (where.length === 0) return everything;
+  const everything = (): SQL => sql`select position as record, created, id ${fromRecords(recordSet)}`;
+  if (where.length === 0) return everything();
   const { set, complement } = meetingAll(recordSet, where, conditions.length === 1);
-  return complement ? combine([everything, set], sql`except`) : set;
+  return complement ? combine([everything(), set], sql`except`) : set;
 }
 
 /** How to order `matches`: the relations to join it with, and the `order by` list. Records without a key come last. */
@@ -183,13 +183,13 @@ function selectionOf(recordSet: RecordSet, condition: Condition, standsAlone: bo
     return { set: againstKey(recordSet, field, operator as KeyComparator, value.field), complement };
 
   const test = testOf(values, { field, operator, value }, recordSet.view.clock);
-  if (operator === "~")
+  if (operator === "~" && values.searchedRows)
     return {
-      set: having({ ...values, rows: values.searchedRows ?? values.rows }, test, standsAlone),
+      set: having({ ...values, rows: values.searchedRows, several: true }, test, standsAlone),
       complement,
     };
   if (operator !== "!=") return { set: having(values, test, standsAlone), complement };
-  if (!values.several) return { set: having(values, sql`not (${test})`), complement };
+  if (!values.several) return { set: having(values, sql`${test} is not true`), complement };
   return { set: combine([having(values, sql`true`), having(values, test)], sql`except`), complement };
 }
 

@@ -5,7 +5,8 @@ import type { Expression, Query } from "../language/ast.ts";
 import { resolveDate, utcOffsetOf } from "../language/dates.ts";
 import { displayOf, textOf, typeOf } from "../model/values.ts";
 import { fieldNamedBy, isRemote, MAX_OPERAND_CHARS, type RecordSet, standardKey, valuesOf } from "./keys.ts";
-import { type Column, ownKeysOf, type Placed } from "./rows.ts";
+import type { Placed } from "./page.ts";
+import { type Column, ownKeysOf } from "./rows.ts";
 
 /** In an expression, the day that the request counts from. */
 export const TODAY = "today";

@@ -7,17 +7,19 @@ import { computedColumns, keysSelectedBy } from "./computed.ts";
 import { formulasOf } from "./formulas.ts";
 import { type Grouping, groupingsOf, groupsOf, keysGroupedBy, MISSING } from "./groups.ts";
 import { fieldNamedBy, isRemote, type RecordSet, standardKey } from "./keys.ts";
-import { pageOf } from "./page.ts";
-import { recordSetOf, spansWorkspaces } from "./record-set.ts";
-import { fieldNamesOf, type Placed, rowsOf, unmatchedSelections } from "./rows.ts";
+import { type Drafted, draftOf, type Placed, pageOf } from "./page.ts";
+import { recordSetOf, singleValuedFields, spansWorkspaces } from "./record-set.ts";
+import { fieldNamesOf, rowsOf, unmatchedSelections } from "./rows.ts";
 import type { TimedView } from "./views.ts";
 import { conditionWarnings, nullWarnings, tagWarnings, unknownKeys, withWarnings } from "./warnings.ts";
 
 const NEWEST_FIRST = { field: "created", desc: true };
 const MAX_SIMPLE_CONDITIONS = 2;
+const INDEXED_TIMES = ["created", "updated"];
 
 /** A record has a row in each of its groups, so `allRows` may be more than the records that match. */
-type Found = Placed & { group?: string | null; groupNumber?: number; groupTotal?: number; allRows?: number };
+type InGroup = { group?: string | null; groupNumber?: number; groupTotal?: number; allRows?: number };
+type Found = Placed & InGroup;
 
 export async function findRecords(
   view: TimedView,
@@ -36,7 +38,8 @@ export async function findRecords(
     keys: [...keys, ...selected.filter((key) => key !== "id")],
   });
   const { formulas, operands: formulaKeys } = await formulasOf(stored, query, keys);
-  const recordSet = { formulas, isPlannedOnce: isSimple(stored, query), ...stored };
+  const singleValued = await singleValuedFields(stored, keysTestedBy(where));
+  const recordSet = { formulas, singleValued, ...stored };
   const [grouping] = await groupingsOf(recordSet, groupedBy);
 
   const otherKeys = [
@@ -46,11 +49,8 @@ export async function findRecords(
     ...selected.filter((key) => isRemote(recordSet, key)),
   ];
   const rows = grouping ? groupedRows(recordSet, grouping, sortKeys) : plainRows(recordSet, sortKeys);
-  const { total, page } = await run(
-    recordSet,
-    matching(recordSet, where, otherKeys),
-    sql`${rows} limit ${query.limit} offset ${offset}`,
-  );
+  const searched = { isPlannedOnce: isSimple(recordSet, query), ...recordSet };
+  const { total, page } = await run(searched, matching(searched, where, otherKeys), rows, query);
 
   const fieldNames = fieldNamesOf(page);
   // An operand of arithmetic must be spelt exactly, and a plain entry of `select` may be in any case.
@@ -85,16 +85,18 @@ export async function findRecords(
   };
 }
 
-/** Most queries test a field or two and keep the usual order, which makes for few distinct statements. */
+/** Most queries keep the usual order and test no more than a field or a time or two, which one index answers. */
 function isSimple(recordSet: RecordSet, { where = [], orderBy, groupBy, computed }: Query): boolean {
-  const testsField = (term: Term): boolean =>
+  const isIndexed = (key: string): boolean =>
+    INDEXED_TIMES.includes(key) || fieldNamedBy(key, recordSet.shadowed) !== undefined;
+  const isSimpleTest = (term: Term): boolean =>
     "field" in term &&
     !term.negated &&
     !["object", "boolean"].includes(typeof term.value) &&
     !recordSet.paths?.has(term.field) &&
-    fieldNamedBy(standardKey(recordSet, term.field), recordSet.shadowed) !== undefined;
+    isIndexed(standardKey(recordSet, term.field));
   const isPlain = !orderBy && groupBy === undefined && !computed;
-  return isPlain && where.length > 0 && where.length <= MAX_SIMPLE_CONDITIONS && where.every(testsField);
+  return isPlain && where.length <= MAX_SIMPLE_CONDITIONS && where.every(isSimpleTest);
 }
 
 function plainRows(recordSet: RecordSet, sortKeys: readonly SortKey[]): SQL {
@@ -124,17 +126,20 @@ function groupsOn(page: readonly Found[]): Reply<"query">["groups"] {
 async function run(
   { view, isPlannedOnce }: RecordSet,
   matches: SQL,
-  chosen: SQL,
+  rows: SQL,
+  { limit, offset }: Query,
 ): Promise<{ total: number; page: Found[] }> {
-  // An empty page still has a row, for the total.
-  const rows = await (isPlannedOnce ? view.recurring : view.database.adHoc).execute<
-    Found & { total: number }
-  >(sql`
+  const database = isPlannedOnce ? view.recurring : view.database.adHoc;
+  const draft = await database.execute<Drafted & InGroup & { total: number }>(sql`
     with matches as materialized (${matches})
-    select total, page.*
-    from (select count(*) as total from matches) counted left join (${pageOf(view, chosen)}) page on true
-    order by chars_before`);
-  return { total: rows[0]?.total ?? 0, page: rows.filter(({ record }) => record !== null) };
+    select (select count(*) from matches) as total, * from ${draftOf(view, sql`${rows} limit ${limit} offset ${offset}`)}`);
+  const page = await pageOf(view, draft);
+  if (draft.length > 0 || offset === 0) return { total: draft[0]?.total ?? 0, page };
+  // A page past the end has no row to carry the total.
+  const [counted] = await view.database.adHoc.execute<{ total: number }>(
+    sql`select count(*) as total from (${matches}) matches`,
+  );
+  return { total: counted?.total ?? 0, page };
 }
 
 /** A misspelt filter shows in its empty answer, but a misspelt order would not. `fields.X` is taken on trust. */

@@ -17,6 +17,8 @@ export interface RecordSet {
   spellings?: ReadonlyMap<string, string>;
   /** The columns of `select` that are arithmetic, by their names. */
   formulas?: ReadonlyMap<string, KeyValues>;
+  /** Fields in which none of the records has a second value. */
+  singleValued?: ReadonlySet<string>;
   /** The statement is to have one plan for every tag and field. */
   isPlannedOnce?: boolean;
 }
@@ -38,12 +40,12 @@ export interface KeyValues {
   rows: SQL;
   /** What its values can be. Only a field's can be of any type, and only a field's or tags' several. */
   holds: "anything" | "text" | "ids" | "date" | "number";
-  several?: true;
+  several?: boolean;
   /** The test of a row for being this text. */
   equals(text: string): SQL;
   /** The test of a row for holding this text, where a substring of `folded` is not all that it means. */
   contains?(text: string): SQL;
-  /** Rows in which a search for a substring finds the same records as in `rows`, and sooner. */
+  /** Rows in which a search for a substring finds the same records as in `rows`, and sooner. A value may have two. */
   searchedRows?: SQL;
   /** The (record, created, id) that have a value which passes `test`, where filtering `rows` is not the way. */
   having?(test: SQL): SQL;
@@ -148,30 +150,36 @@ export function testedValuesOf(recordSet: RecordSet, key: string): KeyValues {
   return {
     ...values,
     searchedRows: undefined,
+    several: true,
     rows: sql`select ${columns} from (${values.rows}) given union all select ${columns} from (${own}) own`,
     equals: isFolded,
   };
 }
 
-export function fromRecords({ view, shapes }: RecordSet): SQL {
-  return sql`from ${view.model.records} where ${hasShape(shapes)} and ${isCurrent(view)}`;
+/**
+ * Planning takes Postgres longer than reading a few thousand entries of an index, and it keeps a plan only if knowing
+ * the values would not give a better one. So a subquery hides them. The range adds no condition: it is taken to be
+ * narrow, which makes that plan a scan of the index, however few shapes and fields there are.
+ */
+function inShapes({ shapes, isPlannedOnce }: Pick<RecordSet, "shapes" | "isPlannedOnce">): SQL {
+  if (!isPlannedOnce) return hasShape(shapes);
+  return sql`shape = any((select ${idsOf(shapes)})::uuid[]) and shape between
+    (select '00000000000000000000000000000000'::uuid) and (select 'ffffffffffffffffffffffffffffffff'::uuid)`;
+}
+
+export function fromRecords(recordSet: RecordSet): SQL {
+  const { view } = recordSet;
+  return sql`from ${view.model.records} where ${inShapes(recordSet)} and ${isCurrent(view)}`;
 }
 
 export function fromValues({ view, shapes }: Pick<RecordSet, "view" | "shapes">): SQL {
   return sql`from ${view.model.values} where ${hasShape(shapes)} and ${isCurrent(view, sql`record`)}`;
 }
 
-/**
- * Planning takes Postgres longer than reading a field of a few thousand records, and it keeps a plan only if knowing
- * the values would not give a better one. So a subquery hides them. The range adds no condition: it is taken to be
- * narrow, which makes that plan a scan of the index, however few fields there are.
- */
 function fromField(recordSet: RecordSet, field: string): SQL {
-  const { view, shapes, isPlannedOnce } = recordSet;
-  if (!isPlannedOnce) return sql`${fromValues(recordSet)} and field = ${field}`;
-  const name = sql`(select ${field}::text)`;
-  return sql`from ${view.model.values} where shape = any((select ${idsOf(shapes)})::uuid[])
-    and field = ${name} and field between ${name} and ${name} and ${isCurrent(view, sql`record`)}`;
+  const { view, isPlannedOnce } = recordSet;
+  const name = isPlannedOnce ? sql`(select ${field}::text)` : field;
+  return sql`from ${view.model.values} where ${inShapes(recordSet)} and field = ${name} and ${isCurrent(view, sql`record`)}`;
 }
 
 function fieldValues(recordSet: RecordSet, field: string): KeyValues {
@@ -183,7 +191,7 @@ function fieldValues(recordSet: RecordSet, field: string): KeyValues {
       select record, created, id, head as folded ${from} union all
       select record, created, id, head || tail ${from} and tail <> ''`,
     holds: "anything",
-    several: true,
+    several: !recordSet.singleValued?.has(field),
     equals(text) {
       const { head, isWhole } = headOf(fold(text));
       return isWhole ? sql`head = ${head}` : sql`(head = ${head} and folded = ${fold(text)})`;

@@ -1,5 +1,5 @@
 import { CHECKBOX_TAG } from "@shoal/contracts/queries/records";
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import { ANY_TAG } from "../language/ast.ts";
 import { TagDefinitions } from "../model/tags.ts";
 import { fold } from "../model/values.ts";
@@ -12,6 +12,7 @@ import {
   type Path,
   type RecordSet,
   SHADOWABLE_KEYS,
+  standardKey,
 } from "./keys.ts";
 import type { TimedView } from "./views.ts";
 
@@ -78,7 +79,7 @@ export async function fieldNames(recordSet: RecordSet): Promise<string[]> {
 }
 
 export function shapesOf(view: TimedView, tag: string, includeSubtags = false): Promise<Shape[]> {
-  return view.rememberShapes([tag, includeSubtags], () =>
+  return view.remember(["shapes", tag, includeSubtags], () =>
     shapesFound(view, tag.normalize("NFC"), includeSubtags),
   );
 }
@@ -111,16 +112,38 @@ async function pathsOf(
   );
 }
 
-/** Those of `fields` that some record of the set has. */
+/** Those of `fields` in which some record of the set has a value that passes `test`. */
 export async function fieldsInUse(
   recordSet: Pick<RecordSet, "view" | "shapes">,
   fields: readonly string[],
+  test: SQL = sql`true`,
 ): Promise<Set<string>> {
   if (fields.length === 0) return new Set();
   const found = await recordSet.view.recurring.execute<{ name: string }>(sql`
     select name from unnest(${sql.param(fields)}::text[]) name,
-      lateral (select ${fromValues(recordSet)} and field = name order by shape, field limit 1) one`);
+      lateral (select ${fromValues(recordSet)} and field = name and ${test} order by shape, field limit 1) one`);
   return new Set(found.map(({ name }) => name));
+}
+
+/**
+ * Of the fields that `keys` name. Most fields hold one value, and a condition on such a field is a plain scan: it
+ * finds no record twice, and the bounds of a range are met by the same value.
+ */
+export async function singleValuedFields(
+  recordSet: RecordSet,
+  keys: readonly string[],
+): Promise<Set<string>> {
+  const { view, shapes, shadowed } = recordSet;
+  const fields = [
+    ...new Set(keys.flatMap((key) => fieldNamedBy(standardKey(recordSet, key), shadowed) ?? [])),
+  ];
+  // The activity has no positions, so a record could gain a value before the next statement.
+  if (fields.length === 0 || view.tags) return new Set();
+  const single = await view.remember(["single-valued", shapes.map(({ id }) => id), fields], async () => {
+    const withSeveral = await fieldsInUse(recordSet, fields, sql`ordinal = 1`);
+    return fields.filter((field) => !withSeveral.has(field));
+  });
+  return new Set(single);
 }
 
 export function spansWorkspaces({ shapes }: Pick<RecordSet, "shapes">): boolean {

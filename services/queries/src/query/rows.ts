@@ -2,10 +2,10 @@ import type { Row } from "@shoal/contracts/queries/replies";
 import { displayedFields, fold } from "../model/values.ts";
 import type { Loaded } from "../model/view.ts";
 import { CORE_KEY_NAMES, fieldNamedBy, SHADOWABLE_KEYS } from "./keys.ts";
+import type { Placed } from "./page.ts";
 
 const NOTHING_SHADOWED = new Set<string>();
 
-export type Placed = Loaded & { position: number };
 export type Column = (row: Placed) => string | null;
 
 export interface RowForm {

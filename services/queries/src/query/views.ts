@@ -15,9 +15,9 @@ import { activity, knowledge, STILL_CURRENT } from "../model/tables.ts";
 import type { Shape, View } from "../model/view.ts";
 import { events } from "../schema.ts";
 
-const REMEMBERED_SHAPES = 20_000;
-/** What an entry costs beside its shapes. */
-const SHAPES_PER_KEY = 10;
+const REMEMBERED_BYTES = 4_000_000;
+/** About what a shape takes. */
+const ITEM_BYTES = 200;
 
 interface Viewpoint {
   workspace?: string;
@@ -30,14 +30,14 @@ export interface TimedView extends View {
   clock: Clock;
   /** As `database.adHoc`, for a statement whose text many requests share. */
   recurring: Db;
-  /** What `load` gives. It is not run again for this key while the log stands still. */
-  rememberShapes(key: readonly unknown[], load: () => Promise<Shape[]>): Promise<Shape[]>;
+  /** For what a statement is built from, such as a tag's shapes. `load` is not run again for this key while the log stands still. */
+  remember<Item>(key: readonly unknown[], load: () => Promise<Item[]>): Promise<Item[]>;
 }
 
 export class Views {
-  readonly #shapes = new LRUCache<string, Shape[]>({
-    maxSize: REMEMBERED_SHAPES,
-    sizeCalculation: (shapes) => shapes.length + SHAPES_PER_KEY,
+  readonly #remembered = new LRUCache<string, unknown[]>({
+    maxSize: REMEMBERED_BYTES,
+    sizeCalculation: (items, key) => (items.length + 1) * ITEM_BYTES + 2 * key.length,
   });
 
   constructor(private readonly store: EventStore<QueriesEvent>) {}
@@ -58,7 +58,7 @@ export class Views {
       const tags = [...ACTIVITY_SCOPES].filter(([, scope]) => hasScope(caller, scope)).map(([tag]) => tag);
       const hiddenTag = heldScopes(caller) && POSTED_BY_MYSIS;
       // It changes with the other services' logs, so our head says nothing about it.
-      const rememberShapes: TimedView["rememberShapes"] = (_key, load) => load();
+      const remember: TimedView["remember"] = (_key, load) => load();
       return {
         ...common,
         model: activity,
@@ -67,24 +67,24 @@ export class Views {
         workspace,
         tags,
         hiddenTag,
-        rememberShapes,
+        remember,
       };
     }
     const head = await store.head(space);
     const position = asOf === undefined ? head : Math.min(head, await positionAt(store, space, asOf, clock));
     const partition = partitionOf(space, caller.person);
-    const rememberShapes: TimedView["rememberShapes"] = (key, load) =>
+    const remember: TimedView["remember"] = (key, load) =>
       this.remembered(JSON.stringify([partition, head, position, workspace, key]), load);
-    const view = { ...common, model: knowledge, space: partition, position, rememberShapes };
+    const view = { ...common, model: knowledge, space: partition, position, remember };
     if (!workspace || workspace === ALL_WORKSPACES) return view;
     await requireWorkspace(view, workspace);
     return { ...view, workspace };
   }
 
-  private async remembered(key: string, load: () => Promise<Shape[]>): Promise<Shape[]> {
-    const shapes = this.#shapes.get(key) ?? (await load());
-    this.#shapes.set(key, shapes);
-    return shapes;
+  private async remembered<Item>(key: string, load: () => Promise<Item[]>): Promise<Item[]> {
+    const items = (this.#remembered.get(key) as Item[] | undefined) ?? (await load());
+    this.#remembered.set(key, items);
+    return items;
   }
 }
 
@@ -121,13 +121,13 @@ async function positionAt(
 }
 
 async function requireWorkspace(
-  { database: { db }, model, space, rememberShapes }: TimedView,
+  { database: { db }, model, space, remember }: TimedView,
   workspace: string,
 ): Promise<void> {
   const inSpace = sql`from ${model.shapes} where space = ${space}`;
   if (workspace === DEFAULT_WORKSPACE) return;
   const anyShape = sql`select id, workspace, kind, tags, any_case as "anyCase" ${inSpace} and workspace = ${workspace} limit 1`;
-  if ((await rememberShapes([], async () => db.execute<Shape>(anyShape))).length > 0) return;
+  if ((await remember(["any shape"], async () => db.execute<Shape>(anyShape))).length > 0) return;
   const known = await db.execute<{ workspace: string }>(
     sql`select distinct workspace ${inSpace} order by 1 limit 50`,
   );
