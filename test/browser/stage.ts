@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { type Launched, launch } from "../support/launch.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -55,9 +55,16 @@ export function setUpStage() {
   });
 }
 
-/** A browser of its own, in which an uncaught error or a breach of the content security policy fails the test. */
+/** Pages that earlier tests are done with. A new one costs a process, and compiles the console's script again. */
+const idlePages: Page[] = [];
+
+/**
+ * A signed-out browser, in which an uncaught error or a breach of the content security policy fails the test.
+ * With `options` it is a new one, whose cache is empty too.
+ */
 export async function newPage(options?: BrowserContextOptions) {
-  const context = await stage.browser.newContext(options);
+  const page = (!options && idlePages.pop()) || (await (await stage.browser.newContext(options)).newPage());
+  const context = page.context();
   context.setDefaultTimeout(TIMEOUT_MS);
   const faults: string[] = [];
   context.on("weberror", (error) => faults.push(String(error.error())));
@@ -65,35 +72,53 @@ export async function newPage(options?: BrowserContextOptions) {
     "console",
     (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()),
   );
-  onTestFinished(async () => {
-    await context.close();
+  onTestFinished(async ({ task }) => {
+    if (options || task.result?.state === "fail") await context.close();
+    else await recycle(page);
     expect(faults).toEqual([]);
   });
-  return context.newPage();
-}
-
-export async function signedIn(user: User, path = "/", options?: BrowserContextOptions) {
-  const page = await newPage(options);
-  await page.goto(await signInLink(user, path));
-  await page.getByText("Live", { exact: true }).waitFor();
   return page;
 }
 
-export function see(page: Page, text: string | RegExp) {
-  return page.getByText(text).first().waitFor();
+async function recycle(page: Page) {
+  const context = page.context();
+  await page.evaluate(() => localStorage.clear());
+  await Promise.all([context.clearCookies(), page.unrouteAll({ behavior: "ignoreErrors" })]);
+  // Of the same origin, so that the browser keeps its process. The next link then loads the console anew.
+  await page.goto(`${stage.server.url}/healthz`);
+  context.removeAllListeners("weberror").removeAllListeners("console");
+  page.removeAllListeners("request").removeAllListeners("response");
+  idlePages.push(page);
 }
 
-export function press(page: Page, name: string) {
-  return page.getByRole("button", { name, exact: true }).first().click();
+export async function signedIn(user: User, path = "/", options?: BrowserContextOptions) {
+  const [page, link] = await Promise.all([newPage(options), signInLink(user, path)]);
+  await page.goto(link);
+  await shown(page.getByText("Live", { exact: true }));
+  return page;
 }
 
-export function follow(page: Page, name: string | RegExp) {
-  return page.getByRole("link", { name }).first().click();
+/** Waits for a locator's first element. Playwright's own waits soon look only twice a second. */
+export async function shown(locator: Locator) {
+  await expect.poll(() => locator.first().isVisible(), { ...POLLING, message: String(locator) }).toBe(true);
+  return locator.first();
+}
+
+export async function see(page: Page, text: string | RegExp) {
+  await shown(page.getByText(text));
+}
+
+export async function press(page: Page, name: string) {
+  await (await shown(page.getByRole("button", { name, exact: true }))).click();
+}
+
+export async function follow(page: Page, name: string | RegExp) {
+  await (await shown(page.getByRole("link", { name }))).click();
 }
 
 export async function confirm(page: Page, name: string) {
   await page.getByRole("dialog").getByRole("button", { name }).click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await texts(page, "dialog").toEqual([]);
 }
 
 /** For `toEqual`: the texts of what a selector finds, polled. */

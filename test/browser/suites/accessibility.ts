@@ -26,7 +26,7 @@ function unreachable(page: Page) {
 
 export function accessibility() {
   test("axe finds nothing in any view, light and wide or dark and narrow, and none is too wide", async () => {
-    const page = await signedIn(stage.sample);
+    const page = await signedIn(stage.sample, "/", {});
     const paths = Object.values(stage.views).map((path) => path.split("?")[0]);
     expect(new Set(paths)).toEqual(new Set(CONSOLE_PAGES));
     await page.evaluate(axe.source);

@@ -7,7 +7,7 @@ import { PAGE_KEY_HEADER, SIGN_IN_PATH, SIGN_OUT_PATH } from "@shoal/contracts/c
 import { expect, onTestFinished, test } from "vitest";
 import { beginUpload } from "../../support/upload.ts";
 import { newUser, userWithToken } from "../../support/user.ts";
-import { newPage, press, see, signedIn, stage, uploadsOnDisk } from "../stage.ts";
+import { newPage, press, see, shown, signedIn, stage, uploadsOnDisk } from "../stage.ts";
 import { signInLink } from "../views.ts";
 
 export function session() {
@@ -15,7 +15,7 @@ export function session() {
     const admin = newUser(stage.server);
     const { token } = await admin.api("access_token_create", { name: "desk" });
     const link = (await userWithToken(stage.server, token).cli(["open"])).stdout.trim();
-    const page = await newPage();
+    const page = await newPage({});
     await page.goto(link);
     await see(page, `desk · ${admin.space}`);
     expect(page.url()).toBe(`${stage.server.url}/`);
@@ -44,16 +44,19 @@ export function session() {
   });
 
   test("a link outlasts a failed attempt to reach the server", async () => {
-    const page = await newPage();
+    const page = await newPage({});
+    await page.clock.install();
     await page.route(`**${SIGN_IN_PATH}`, (route) => route.abort(), { times: 1 });
     await page.goto(await signInLink(newUser(stage.server)));
+    await see(page, "Cannot reach Shoal");
+    await page.clock.fastForward("00:05");
     await see(page, "Nothing is saved yet");
     expect(page.url()).toBe(`${stage.server.url}/`);
   });
 
   test("a page on another port of this host can do nothing with the cookie, though it is sent there, and a sign-out voids even both halves", async () => {
     const user = newUser(stage.server);
-    const page = await signedIn(user);
+    const page = await signedIn(user, "/", {});
     let cookie = "";
     const neighbour = createServer((request, response) => {
       cookie ||= request.headers.cookie ?? "";
@@ -116,7 +119,7 @@ export function session() {
     await see(page, "Shoal does not answer");
     await child.start();
     await uploadsOnDisk().toEqual([]);
-    await page.getByText("Live", { exact: true }).waitFor();
+    await shown(page.getByText("Live", { exact: true }));
     await user.api("memory_remember", { text: "The tide has turned." });
     await see(page, "The tide has turned.");
 

@@ -127,7 +127,7 @@ export function work() {
   });
 
   test("a dropped folder is told to be zipped, and an upload that is stopped leaves the server's disk", async () => {
-    const page = await signedIn(newUser(stage.server), "/import");
+    const page = await signedIn(newUser(stage.server), "/import", {});
     const browser = await page.context().newCDPSession(page);
     const data = { items: [], files: [stage.temporary.path], dragOperationsMask: 1 };
     for (const type of ["dragEnter", "dragOver", "drop"] as const)

@@ -5,7 +5,7 @@ import { signInLink, visit } from "../../browser/views.ts";
 import { launch } from "../../support/launch.ts";
 import { chat } from "../../support/memory.ts";
 import { owner, type User } from "../../support/user.ts";
-import { median, secondsOf } from "../harness/measure.ts";
+import { median } from "../harness/measure.ts";
 import { Prose } from "../harness/prose.ts";
 import { printTable, type Scenario } from "../harness/scenario.ts";
 
@@ -15,48 +15,51 @@ const REPOS = 20;
 const FILES_PER_REPO = 200;
 const SESSIONS_PER_NOTE = 50;
 const DAYS = 1000;
-const ROUNDS = 5;
+const ROUNDS = 11;
 
 const repoOf = (session: number) => `example.org/team/app${session % REPOS}`;
 /** It has only the first few sessions, so a list of the newest must look far for them. */
 const OLD_REPO = "example.org/team/prototype";
 
-type Views = Record<string, (round: number) => [path: string, shows: string]>;
+/** A view has shown once nothing in it is loading, and an element that `selector` finds holds `text`. */
+type Target = [path: string, selector: string, text?: string];
+type Views = Record<string, (round: number) => Target>;
 
 export default {
   about:
-    "How long the console's views take to show in Chromium, at a tenth of --size messages and then at all of them.",
+    "How long the console's views take to show in Chromium, at a tenth of --size messages and at all of them.",
   async run({ mode, seed, size = 1_000_000 }) {
-    const [shoal, browser] = await Promise.all([launch({ mode }), launchChromium()]);
+    const [browser, ...servers] = await Promise.all([launchChromium(), launch({ mode }), launch({ mode })]);
     try {
-      const user = owner(shoal);
       const prose = new Prose(seed);
       const long = Math.min(10_000, size / 100);
-      const id = await saveLongConversation(user, prose, long);
-      const page = await browser.newPage();
-      const stages = [];
-      for (const [from, to] of [
-        [long, size / 10],
-        [size / 10, size],
-      ]) {
-        // A live page would read again after every batch.
-        await page.goto("about:blank");
-        await saveSessions(user, prose, from, to);
+      const consoles = [];
+      for (const [place, messages] of [size / 10, size].entries()) {
+        const user = owner(servers[place]);
+        const id = await saveLongConversation(user, prose, long);
+        await saveSessions(user, prose, long, messages);
+        const page = await browser.newPage();
         await page.goto(await signInLink(user, "/thinking"));
-        stages.push(await timeViews(page, viewsOf(prose, { id, long, size: to })));
+        consoles.push({ page, views: viewsOf(prose, { id, long, size: messages }) });
       }
-      const [few, all] = stages;
-      printTable(
-        [...all].map(([view, times]) => ({
+      const rows = [];
+      for (const view of Object.keys(consoles[0].views)) {
+        // The two sizes take turns, so that other work on the machine slows both alike.
+        const [few, all] = [[], []] as number[][];
+        for (let round = 0; round < ROUNDS; round++)
+          for (const [place, { page, views }] of consoles.entries())
+            [few, all][place].push(await timeView(page, views[view](round)));
+        rows.push({
           view,
-          [`median ms at ${size / 10}`]: median(few.get(view)),
-          [`at ${size}`]: median(times),
-          ratio: median(times) / median(few.get(view)),
-          "slowest ms": Math.max(...times),
-        })),
-      );
+          [`median ms at ${size / 10}`]: median(few),
+          [`at ${size}`]: median(all),
+          ratio: median(all) / median(few),
+          "slowest ms": Math.max(...all),
+        });
+      }
+      printTable(rows);
     } finally {
-      await Promise.all([browser.close(), shoal.stop()]);
+      await Promise.all([browser.close(), ...servers.map((server) => server.stop())]);
     }
   },
 } satisfies Scenario;
@@ -81,7 +84,7 @@ async function saveSessions(user: User, prose: Prose, from: number, to: number) 
     for (let start = first; start < Math.min(to, first + BATCH_MESSAGES); start += TURNS) {
       const session = start / TURNS;
       const age = ((session * 0.618034) % 1) * DAYS * DAY_MS;
-      const isOld = from <= 10_000 && start < from + 5 * TURNS;
+      const isOld = start < from + 5 * TURNS;
       const header = {
         repo: isOld ? OLD_REPO : repoOf(session),
         timestamp: isoTime(Math.round(Date.now() - (isOld ? DAYS * DAY_MS : age))),
@@ -106,20 +109,26 @@ async function saveSessions(user: User, prose: Prose, from: number, to: number) 
 
 function viewsOf(prose: Prose, { id, long, size }: { id: string; long: number; size: number }): Views {
   const deep = (round: number) => Math.floor(long * (1 - round / ROUNDS)) - 1;
-  const search = (view: string, n: number): [string, string] => [
+  const search = (view: string, n: number): Target => [
     `${view}?q=${encodeURIComponent(prose.question(n))}`,
-    `.item:has(mark):has-text("${prose.marker(n)}")`,
+    ".item:has(mark)",
+    prose.marker(n),
   ];
   return {
-    Start: () => ["/", ".tile:has-text('000 messages')"],
+    Start: () => ["/", ".tile", "000 messages"],
     "Memory, with its calendar": () => ["/memory", ".days a"],
     "Memory of one repository": (round) => [`/memory?repo=${repoOf(round)}`, ".days a"],
+    "Memory of one day": (round) => {
+      const day = isoTime(Date.now() - (1 + round) * 80 * DAY_MS).slice(0, 10);
+      return [`/memory?since=${day}&until=${day}`, ".item"];
+    },
     "A search of everything": (round) => search("/search", size - 1 - round),
     "A search of memory": (round) => search("/memory", size - 1 - ROUNDS - round),
     "An unfinished word": (round) => [`/search?q=${prose.marker(deep(round)).slice(0, -1)}`, "mark"],
     "The long conversation, at a hit": (round) => [
       `/memory?id=${id}&at=${deep(round)}`,
-      `[aria-current]:has-text("${prose.marker(deep(round))}")`,
+      ".message[aria-current]",
+      prose.marker(deep(round)),
     ],
     Notes: () => ["/notes", ".item"],
     "Notes to review": () => ["/notes?tab=review", ".panel"],
@@ -127,23 +136,25 @@ function viewsOf(prose: Prose, { id, long, size }: { id: string; long: number; s
     "A busy repository": (round) => [`/repos?id=${repoOf(round)}`, ".item"],
     "An old, small repository": () => [`/repos?id=${OLD_REPO}`, ".item"],
     "A file's history": (round) => [`/repos?id=${repoOf(round)}&path=src/part${20 + round}.ts`, ".changes"],
+    "The state of capture": () => ["/system", "a.item"],
     "The event feed": () => ["/system?tab=events", ".event"],
   };
 }
 
-async function timeViews(page: Page, views: Views) {
-  const times = new Map<string, number[]>();
-  for (const [view, plan] of Object.entries(views)) {
-    times.set(view, []);
-    for (let round = 0; round < ROUNDS; round++) {
-      const [path, shows] = plan(round);
-      await visit(page, "/thinking");
-      const seconds = await secondsOf(async () => {
-        await visit(page, path);
-        await page.locator(shows).first().waitFor();
-      });
-      times.get(view).push(seconds * 1000);
+/** Timed inside the page, frame by frame, since Playwright looks for an element only now and then. */
+async function timeView(page: Page, target: Target) {
+  await visit(page, "/thinking");
+  return page.evaluate(async ([path, selector, text = ""]) => {
+    const start = performance.now();
+    history.pushState(null, "", path);
+    dispatchEvent(new PopStateEvent("popstate"));
+    while (performance.now() - start < 60_000) {
+      await new Promise(requestAnimationFrame);
+      const isThere = [...document.querySelectorAll(selector)].some((each) =>
+        each.textContent?.includes(text),
+      );
+      if (isThere && !document.querySelector("[aria-busy=true]")) return performance.now() - start;
     }
-  }
-  return times;
+    throw new Error(`${path} did not show.`);
+  }, target);
 }
