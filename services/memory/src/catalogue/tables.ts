@@ -60,6 +60,10 @@ export const memories = schema.table(
     index("memories_by_identity").on(table.identity).where(sql`identity is not null`),
     index("memories_by_time").on(table.space, table.time, table.id).where(sql`forgotten_at is null`),
     index("memories_by_last_time").on(table.space, table.lastTime, table.id).where(sql`forgotten_at is null`),
+    // Finds a client's last capture.
+    index("memories_by_source")
+      .on(table.space, table.source, table.updatedAt, table.id)
+      .where(sql`kind = 'conversation' and forgotten_at is null`),
     // A name may be longer than an entry of a B-tree can be.
     index("memories_by_repo").using("spgist", table.repo).where(sql`repo is not null`),
     index("memories_notes").on(table.space, table.time).where(sql`kind = 'note'`),

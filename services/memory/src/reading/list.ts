@@ -53,8 +53,9 @@ export async function list(
 }
 
 /**
- * To leave out forks, a file's history compares each session with all later ones. So it starts with just enough
- * sessions for a page, and takes all of them only if too many of those were forks.
+ * To leave out forks, a list compares each session with others. The sessions of a file or a repository may come from an
+ * index in no order, and all would be compared. So those lists start with just enough sessions for a page, and take all
+ * of them only if too many of those were forks.
  */
 async function lastActive(
   db: Db,
@@ -65,7 +66,7 @@ async function lastActive(
   const { lastTime } = memories;
   const page = (since?: number): Promise<Listed[]> =>
     newestFirst(db, isListed(viewer, request, now, since), lastTime, request);
-  if (request.file === undefined) return page();
+  if (request.file === undefined && request.repos === undefined) return page();
   const [oldest] = await db
     .select({ lastTime })
     .from(memories)

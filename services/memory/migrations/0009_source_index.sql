@@ -1,0 +1,1 @@
+CREATE INDEX "memories_by_source" ON "memory"."memories" USING btree ("space","source","updated_at","id") WHERE kind = 'conversation' and forgotten_at is null;
