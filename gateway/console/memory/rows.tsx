@@ -102,7 +102,11 @@ export function HitRow({ hit, query }: { hit: SearchRow; query: string }): VNode
       query={query}
     >
       <span class="caption one-line">
-        {caption(role !== "note" && (hit.name ?? role), conversation.source, repo && pathEnd(repo))}
+        {caption(
+          hit.step ? "step" : role !== "note" && (hit.name ?? role),
+          conversation.source,
+          repo && pathEnd(repo),
+        )}
       </span>
       <SharingBadge thing={hit} />
     </MatchRow>

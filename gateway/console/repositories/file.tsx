@@ -59,7 +59,8 @@ export function FileHistory({ path, repo }: { path: string; repo?: string }): VN
 }
 
 function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNode {
-  const { id, repo, changes = [] } = row;
+  const { id, repo, changes = [], next_commit } = row;
+  const isCommitListed = changes.some(({ kind, ref }) => kind === "commit" && ref === next_commit);
   return (
     <li class="item">
       <a href={sessionHref(id)}>
@@ -70,6 +71,11 @@ function Changes({ row, hidesRepo }: { row: ListRow; hidesRepo: boolean }): VNod
         <span class="caption one-line">
           {caption(row.source, !hidesRepo && repo && pathEnd(repo), row.branch)}
         </span>
+        {next_commit && !isCommitListed && (
+          <span>
+            then committed <Hash hash={next_commit} />
+          </span>
+        )}
         <SharingBadge thing={row} />
       </span>
       <ul class="changes">

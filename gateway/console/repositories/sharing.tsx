@@ -26,7 +26,7 @@ export function Sharing({ repo, names }: { repo: string; names: (string | undefi
   return (
     <Panel title="Sharing">
       <ul class="list">
-        <li class="item">
+        <li class="item sharing">
           <span>
             New sessions are <VisibilityBadge isShared={isShared} />
           </span>
@@ -35,7 +35,7 @@ export function Sharing({ repo, names }: { repo: string; names: (string | undefi
             <Choose operation="memory_share_repo" repo={repo} visibility="private" />
           </div>
         </li>
-        <li class="item">
+        <li class="item sharing">
           <span>Your notes</span>
           <div class="row end">
             <Choose operation="memory_share_notes" repo={repo} visibility="shared" />

@@ -82,6 +82,11 @@ function Results({ query, kind, repo }: { query: string; kind?: RecallKind; repo
   const none = (
     <Empty title="Nothing matches">Try other words{(kind || repo) && ", or search all of it"}.</Empty>
   );
+  function showMore(): void {
+    // The button goes, so a keyboard goes on from the last row that is there.
+    document.querySelector<HTMLElement>("search li:last-child > a.item")?.focus({ preventScroll: true });
+    go({ more: query }, { replace: true });
+  }
   return (
     <Loaded load={useRead("memory", "recall", request)}>
       {({ results, warnings = [] }) => (
@@ -98,7 +103,7 @@ function Results({ query, kind, repo }: { query: string; kind?: RecallKind; repo
           </List>
           {results.length === FIRST_ROWS && limit === FIRST_ROWS && (
             <div class="pager">
-              <button type="button" onClick={() => go({ more: query }, { replace: true })}>
+              <button type="button" onClick={showMore}>
                 Show more
               </button>
             </div>

@@ -52,13 +52,18 @@ export function Pager({ links, children }: PagerProps): VNode | null {
       <span class="quiet">{children}</span>
       <div class="row">
         {shown.map(([label, url]) => (
-          <a key={label} class="button" href={url}>
+          <a key={label} class="button" href={url} onClick={focusStart}>
             {label}
           </a>
         ))}
       </div>
     </div>
   );
+}
+
+/** A keyboard goes on from the first row of the new page, and not from the link below its last. */
+function focusStart({ currentTarget }: MouseEvent): void {
+  (currentTarget as Element).closest<HTMLElement>(".loaded, main")?.focus({ preventScroll: true });
 }
 
 /** A cursor leads only forwards, so each page's URL is remembered under that of the next. */

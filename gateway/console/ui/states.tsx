@@ -19,7 +19,7 @@ export function Loaded<Data>({
   // The frame tells of a lost connection, once for all that is on the page.
   const isTold = data !== undefined && problem?.code === "unreachable";
   return (
-    <div class="loaded" aria-busy={pending}>
+    <div class="loaded" aria-busy={pending} tabIndex={-1}>
       {problem && !isTold && (
         <Trouble problem={problem}>
           {isPassing(problem) && (

@@ -19,6 +19,8 @@ export type Resolve = (target: string) => string | undefined;
 
 // Any other link stays the text that it was: no `javascript:`, and no path into the console itself.
 const parser = parserFor((url) => OUTSIDE_URL.test(url));
+// Chat is full of unfenced code, from which these rules would take backslashes, entities, whole lines and indentation.
+parser.disable(["escape", "entity", "reference", "newline"]);
 /** A note also links to other notes, by a path or as `[[Target#Heading|label]]`. */
 const noteParser = parserFor((url) => OUTSIDE_URL.test(url) || !ANY_URL.test(url));
 noteParser.inline.ruler.before("link", "wiki_link", (state, silent) => {

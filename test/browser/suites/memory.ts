@@ -48,7 +48,9 @@ export function memory() {
 
   test("lists and finds every project by local days, and shows code as it was typed", async () => {
     const user = newUser(stage.server);
-    const text = "Edit __init__.py and src/**/*.ts, **now**";
+    const code =
+      "Edit __init__.py, src/**/*.ts and C:\\me\\.env\nif a &lt; b:\n    pass\n\n[1]: https://example.test\n";
+    const text = `${code}**now**`;
     const { conversation_json } = conversation("Globs", [text]);
     await user.api("memory_insert", {
       project_id: "harbour",
@@ -60,12 +62,12 @@ export function memory() {
     await page.getByRole("searchbox").fill("edit");
     await texts(page, ".item mark").toEqual(["Edit"]);
     await follow(page, /Globs/);
-    await texts(page, ".prose").toEqual(["Edit __init__.py and src/**/*.ts, now"]);
+    await texts(page, ".prose p").toEqual(`${code}now`.split("\n\n"));
     await press(page, "As typed");
     await texts(page, ".message pre").toEqual([text]);
   });
 
-  test("a search that finds a step opens it under its message", async () => {
+  test("a search that finds a step opens it under its message, and a file's history names the commit that followed", async () => {
     const user = newUser(stage.server);
     const step = {
       kind: "command",
@@ -76,10 +78,14 @@ export function memory() {
       output: "winch jammed",
     };
     const { conversation_json } = conversation("Moorings", ["Run the tests", "Thanks"]);
-    await user.api("memory_import", { items: [{ ...conversation_json, steps: [step] }] });
+    const edit = { kind: "edit", key: "2", after: 1, text: "winch.ts", files: ["winch.ts"] };
+    const commit = { kind: "commit", key: "3", after: 1, text: "Free it", ref: "5ca1ab1e" };
+    await user.api("memory_import", { items: [{ ...conversation_json, steps: [step, edit, commit] }] });
     const page = await signedIn(user, "/memory?q=jammed");
     await follow(page, /jammed/);
     await texts(page, ".message:first-child + .steps .step[aria-current] mark").toEqual(["jammed"]);
+    await follow(page, "winch.ts");
+    await see(page, "then committed 5ca1ab1");
   });
 
   test("searches as one types, filters, and opens Markdown at the hit", async () => {

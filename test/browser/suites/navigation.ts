@@ -24,6 +24,8 @@ export function navigation() {
     await follow(page, "Next");
     await expect.poll(titles).not.toEqual(first);
     const second = await titles();
+    await page.keyboard.press("Tab");
+    await texts(page, "a.item:focus > strong").toEqual([second[0]]);
     await follow(page, "Next");
     await expect.poll(titles).toHaveLength(10);
     await follow(page, "Previous");
