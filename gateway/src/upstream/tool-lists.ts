@@ -1,6 +1,6 @@
 // An entry's `allowedTools` and `disabledTools`, held against the tools that its server has.
 import { allowsTool, type McpServerConfig } from "@shoal/config";
-import { distance } from "fastest-levenshtein";
+import { resembles } from "@shoal/config/misspelling";
 import type { Listing } from "../protocol/listing.ts";
 import { hashedName } from "./names.ts";
 
@@ -41,12 +41,4 @@ export function screenTools(
     if (pattern !== "*" && !tools.some((tool) => allowsTool({ allowedTools: [pattern] }, tool, prefix)))
       warnings.push(`allowedTools has ${pattern}, which names none of its tools.`);
   return { served, withheld, warnings };
-}
-
-/** The same but for case, punctuation and a slip or two. A pattern such as `wirte_*` is held against a name's start. */
-function resembles(pattern: string, name: string): boolean {
-  const letters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  const written = letters(pattern);
-  const real = letters(name).slice(0, pattern.endsWith("*") ? written.length : undefined);
-  return distance(written, real) <= (written.length > 4 ? 2 : 1);
 }

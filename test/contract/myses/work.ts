@@ -61,6 +61,17 @@ export function work() {
     ]);
   });
 
+  test("a hold that names none of the mysis's tools is refused", async () => {
+    const user = newUser(server);
+    const held_tools = ["ledger_append"];
+    await expect(create(user, "a", undefined, { held_tools })).rejects.toThrow("ledger_append names none");
+    await create(user, "a");
+    await expect(user.api("swarm_configure", { mysis: "a", held_tools })).rejects.toThrow("names none");
+    expect(await user.api("swarm_configure", { mysis: "a", held_tools, toolsets: ["ledger"] })).toMatchObject(
+      { held_tools },
+    );
+  });
+
   test("a held call that is refused, or whose mysis is stopped, never runs", async () => {
     const user = newUser(server);
     const settings = { toolsets: ["ledger"], held_tools: ["ledger_app*"] };

@@ -17,6 +17,7 @@ import { isoTime } from "@shoal/contracts/time";
 import type { Call, HandlersOf } from "@shoal/service";
 import type { SwarmContext } from "../context.ts";
 import { Credentials, masked } from "../credentials.ts";
+import { requireHeldToolsExist } from "../runs/held-tools.ts";
 import { mission } from "../transcripts/queries.ts";
 import { type Budgets, budgetOf } from "./budget.ts";
 import { covers, WITHHELD } from "./clearance.ts";
@@ -25,19 +26,12 @@ import { type Operator, unknownMember } from "./decide.ts";
 import { grantFor } from "./grant.ts";
 import { isCommanderToken, isMysisToken, requireCommander } from "./identities.ts";
 import { isMysis, isPresent, type Member, needsOf, spentBy } from "./member.ts";
-import { membersById, roster, spentBySwarm } from "./queries.ts";
+import { membersById, membersNamed, roster, spentBySwarm } from "./queries.ts";
 
 type Names = "create" | "configure" | "start" | "stop" | "delete" | "erase" | "renew" | "status" | "join";
 
-export function memberHandlers({
-  store,
-  config,
-  configFile,
-  identities,
-  latestConfig,
-  providers,
-  secret,
-}: SwarmContext): HandlersOf<`swarm_${Names}`> {
+export function memberHandlers(context: SwarmContext): HandlersOf<`swarm_${Names}`> {
+  const { store, config, configFile, identities, latestConfig, providers, secret } = context;
   const { swarm } = config;
   // The gateway mounts a server as soon as the file names it, so the file is read afresh.
   const grant = (toolsets: string[], { caller }: Call): MysisSettings["grant"] =>
@@ -68,13 +62,12 @@ export function memberHandlers({
         grant: grant(toolsets, operator(call)),
       };
       await identities.requireUnmarked(name, call);
-      return show(
-        store.execute(create, { id: randomUUID(), name, settings, maxMyses: swarm.maxMyses }, call),
-        call,
-      );
+      const mysis = { id: randomUUID(), name, settings, maxMyses: swarm.maxMyses };
+      await requireHeldToolsExist(context, call.space, mysis, held_tools);
+      return show(store.execute(create, mysis, call), call);
     },
 
-    swarm_configure({ mysis, held_tools, ...given }, call) {
+    async swarm_configure({ mysis, held_tools, ...given }, call) {
       if (held_tools) requireCommander(call.caller);
       if (given.provider) chooseProvider(given.provider, loadConfig(configFile), call.space);
       const { instructions, toolsets } = given;
@@ -84,6 +77,12 @@ export function memberHandlers({
         ...(instructions && { instructions: new Credentials(secret, call.space).seal(instructions) }),
         ...(toolsets && { grant: grant(toolsets, call) }),
       };
+      const [member] = held_tools ? await membersNamed(store.db, call.space, [mysis]) : [];
+      // The command refuses anyone else.
+      if (member && isMysis(member) && covers(writerScopes(call.caller), needsOf(member))) {
+        const changed = { ...member, settings: { ...member.settings, ...changes } };
+        await requireHeldToolsExist(context, call.space, changed, held_tools);
+      }
       return show(
         store.execute(configure, { mysis, changes, scopes: writerScopes(call.caller) }, operator(call)),
         call,

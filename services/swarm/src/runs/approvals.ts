@@ -1,6 +1,6 @@
 import { type AgentTool, type RunOptions, type ToolOutcome, UNKNOWN_OUTCOME } from "@shoal/agent";
 import { storable } from "@shoal/contracts";
-import picomatch from "picomatch";
+import { stringifyExact } from "@shoal/mcp-transport/exact-json";
 import type { SwarmContext } from "../context.ts";
 import { Credentials } from "../credentials.ts";
 import type { Mysis } from "../members/member.ts";
@@ -9,6 +9,7 @@ import { newTaskId, type Task } from "../tasks/task.ts";
 import { NOTES_CHARS } from "../tasks/view.ts";
 import { TOPICS } from "../wakeups.ts";
 import type { Report } from "./decide.ts";
+import { heldBy } from "./held-tools.ts";
 
 const WAIT_SECONDS = 3600;
 
@@ -36,13 +37,15 @@ export class Approvals {
   }
 
   guard(tools: readonly AgentTool[]): AgentTool[] {
-    const isMarked = picomatch([
+    const patterns = [
       ...this.context.latestConfig().swarm.heldTools,
       ...(this.mysis.settings.heldTools ?? []),
-    ]);
+    ];
+    const names = tools.map(({ name }) => name);
+    const marked = patterns.flatMap((pattern) => heldBy(pattern, names));
     if (!tools.some(({ name }) => name === this.#resumed?.tool)) this.#resumed = undefined;
     return tools.map((tool) =>
-      isMarked(tool.name) || tool.name === this.#resumed?.tool
+      marked.includes(tool.name) || tool.name === this.#resumed?.tool
         ? // The log says whether a held call may have run, so the turn can always hand it over again.
           { ...tool, repeatable: true, run: (args, options) => this.runOnceApproved(tool, args, options) }
         : tool,
@@ -59,7 +62,7 @@ export class Approvals {
     if (resumed?.isReleased) return tool.repeatable ? tool.run(args, options) : failed(UNKNOWN_OUTCOME);
     const gate = resumed?.gate ?? newTaskId();
     if (!resumed) {
-      const shown = this.#credentials.seal(JSON.stringify(storable(args)));
+      const shown = this.#credentials.seal(stringifyExact(storable(args)));
       // Nobody should approve what they cannot read to its end.
       if (JSON.stringify(shown).length > NOTES_CHARS.alone)
         return failed(

@@ -2,9 +2,9 @@ import { type AgentTool, type RunOptions, type ToolOutcome, UNKNOWN_OUTCOME } fr
 import { systemClock } from "@shoal/agent/clock";
 import { connectOver, type McpClient, mcpTools } from "@shoal/agent/mcp";
 import { failure, ShoalError } from "@shoal/contracts";
+import type { MysisSettings } from "@shoal/contracts/swarm/events";
 import type { SwarmContext } from "../context.ts";
 import { OWN_TOOLS } from "../members/grant.ts";
-import type { Mysis } from "../members/member.ts";
 import { gatewayTransport, NotTaken } from "./transport.ts";
 
 const RETRY_DELAYS_MS = [2000, 5000, 10_000];
@@ -17,7 +17,7 @@ export class ToolSession {
 
   constructor(
     private readonly context: SwarmContext,
-    readonly mysis: Mysis,
+    readonly grant: MysisSettings["grant"],
     private readonly token: () => Promise<string>,
   ) {}
 

@@ -130,10 +130,10 @@ export class Supervisor {
     // The MCP client is loaded only on a server that runs a mysis.
     const { ToolSession } = await import("./session.ts");
     const known = this.#sessions.get(mysis.id);
-    const sameGrant = known && isDeepStrictEqual(known.mysis.settings.grant, mysis.settings.grant);
+    const sameGrant = known && isDeepStrictEqual(known.grant, mysis.settings.grant);
     const session = sameGrant
       ? known
-      : new ToolSession(this.context, mysis, () => this.#tokens.for(space, mysis));
+      : new ToolSession(this.context, mysis.settings.grant, () => this.#tokens.for(space, mysis));
     this.#sessions.set(mysis.id, session);
     return session;
   }

@@ -1,13 +1,14 @@
 import { busClient } from "@shoal/bus";
 import { failure, OWNER, systemCaller } from "@shoal/contracts";
-import { MYSIS_TOKEN_PREFIX } from "@shoal/contracts/swarm/events";
+import { MYSIS_TOKEN_PREFIX, type MysisSettings, type Sender } from "@shoal/contracts/swarm/events";
 import { type SignedToken, type Signer, tokenSigner } from "@shoal/service/signing";
 import { LRUCache } from "lru-cache";
 import type { SwarmContext } from "../context.ts";
-import type { Mysis } from "../members/member.ts";
 
 const TOKEN_LIFE_MS = 15 * 60_000;
 const RECHECK_MS = 1000;
+
+export type Grantee = Sender & { settings: Pick<MysisSettings, "grant"> };
 
 /** Signs myses' tokens, for as long as the token that granted their tools is valid. */
 export class TokenSigner {
@@ -19,7 +20,7 @@ export class TokenSigner {
     this.#signer = tokenSigner(context.secret);
   }
 
-  async for(space: string, { id, name, settings }: Mysis): Promise<string> {
+  async for(space: string, { id, name, settings }: Grantee): Promise<string> {
     const { scopes, tools, by, person, callsPerSecond, expiresAt = Infinity } = settings.grant;
     if (expiresAt <= Date.now() || (by !== OWNER.tokenId && (await this.isRevoked(space, by)))) {
       throw failure(
