@@ -110,7 +110,7 @@ test("VS Code, which runs every hook for every tool, is denied a verdict and war
   const { file, joined, fire, eventually, send } = await hooksOf("vscode", ".copilot/hooks/shoal.json");
   const shell = (command: string) =>
     fire("PreToolUse", "shell", { tool_name: "run_in_terminal", tool_input: { command } });
-  expect(shell("shoal call swarm_refuse {}").hookSpecificOutput.permissionDecision).toBe("deny");
+  expect(shell("shoal swarm refuse 3fa8").hookSpecificOutput.permissionDecision).toBe("deny");
   expect(shell("shoal swarm status")).toEqual({});
   const edit = {
     tool_name: "multi_replace_string_in_file",

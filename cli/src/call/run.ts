@@ -12,9 +12,17 @@ export interface CallOptions extends ClientOptions {
 }
 
 export async function runCall(name: string, json: string, options: CallOptions): Promise<void> {
+  refuseVerdict(name);
   const input = parseInput(json === "-" ? await text(process.stdin) : json);
   const call = await connect(options);
   print(await call(name as OperationName, unchecked(input), options), { json: true }, String);
+}
+
+/** A client's rules deny a command by its first words, so none could cover `shoal call --json swarm_approve`. */
+function refuseVerdict(name: string): void {
+  const verb = /^swarm_(approve|refuse)$/.exec(name)?.[1];
+  if (verb)
+    throw failure("forbidden", "commander_only", `A person resolves a gate with: shoal swarm ${verb} ID`);
 }
 
 function parseInput(json: string): unknown {

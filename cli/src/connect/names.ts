@@ -22,10 +22,7 @@ export const HOOK_EVENTS = ["start", "prompt", "tool", "edit", "shell", "compact
 export type HookEvent = (typeof HOOK_EVENTS)[number];
 
 /** They run with the owner's token, so in an agent's shell they would open a gate that only a person may. */
-export const VERDICT_COMMANDS = ["approve", "refuse"].flatMap((verb) => [
-  `shoal swarm ${verb}`,
-  `shoal call swarm_${verb}`,
-]);
+export const VERDICT_COMMANDS = ["shoal swarm approve", "shoal swarm refuse"];
 
 /** Finds one of them anywhere in a command line. */
 export const VERDICT_PATTERN = new RegExp(
