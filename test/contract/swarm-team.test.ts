@@ -104,6 +104,8 @@ test("a gate opens by the commander's approval, and by no tool", async () => {
     expect(unlinked.isError).toBe(true);
   }
   await expect(client.api("swarm_approve", { task_id: gate })).rejects.toThrow("scope admin");
+  const called = await human.cli(["call", "--json", "swarm_approve", JSON.stringify({ task_id: gate })]);
+  expect(called.stderr).toContain("shoal swarm approve ID");
   expect((await human.cli(["swarm", "inbox"])).stdout).toContain(`${gate} (gate) Ship 2.0?`);
 
   await human.api("swarm_refuse", { task_id: gate, notes: "Not today" });
@@ -359,6 +361,7 @@ describe("reservations", () => {
     const reserve = (paths: string[], repo = REPO) => bob.tool("zoea_reserve", { repo, paths });
     expect((await reserve(["README.md", "src/**/*.ts"])).text).toContain("ann holds src/auth/**");
     expect((await reserve(["src/auth/a.ts"], "github.com/acme/web")).isError).toBe(false);
+    expect((await reserve(["src/auth/a.ts"], ".")).text).toContain("repo: must be the git remote");
     expect((await reserve(["src/db"])).json.reserved).toMatchObject([{ path: "src/db" }]);
     expect((await client.tool("zoea_reserve", { repo: REPO, paths: ["x"] })).text).toContain("zoea_join");
     await ann.tool("zoea_reserve", { repo: REPO, release: true });

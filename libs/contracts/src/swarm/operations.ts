@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { repo } from "../memory/fields.ts";
+import { repoToStore } from "../memory/fields.ts";
 import { defineOperations } from "../operation.ts";
 import { erasePerson } from "../person-erasure.ts";
 import { asMember, count, label, oneLine, prose, sender, time, toMember } from "./fields.ts";
@@ -253,7 +253,7 @@ export const swarmOperations = defineOperations("swarm", {
       "Lease files of a repository: all of the paths, or none if another member holds one. Reserving again renews.",
     kind: "write",
     input: z.object({
-      repo,
+      repo: repoToStore,
       paths: paths.default([]).describe("Files, folders or globs, from the repository's root"),
       lease_seconds: z.number().min(1).max(86_400).default(3600),
       release: z.boolean().default(false).describe("Give these paths back, or all if none is named"),
@@ -265,7 +265,7 @@ export const swarmOperations = defineOperations("swarm", {
     description: "The files that members other than the caller have reserved.",
     kind: "read",
     input: z.object({
-      repo: repo.optional(),
+      repo: repoToStore.optional(),
       paths: paths.optional().describe("Only the reservations that overlap these"),
       ...asMember,
     }),

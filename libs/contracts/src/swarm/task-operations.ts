@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { repo, timestamp } from "../memory/fields.ts";
+import { repo, repoToStore, timestamp } from "../memory/fields.ts";
 import type { Declaration } from "../operation.ts";
 import { asMember, count, label, oneLine, prose, sender, time, toMember } from "./fields.ts";
 
@@ -129,7 +129,7 @@ export const taskOperations = {
       title,
       notes: notes.optional(),
       priority: priority.default(0).describe("Higher goes first"),
-      repo: repo.optional(),
+      repo: repoToStore.optional(),
       depends_on: taskIds.default([]),
       parent: taskId.optional(),
       assignee: assignee.optional().describe("The name of the only member that may claim it"),
@@ -151,7 +151,7 @@ export const taskOperations = {
       status: z.enum(TASK_STATUSES).optional(),
       ready: z.boolean().default(false).describe("Only those that the caller can claim now"),
       gate: z.boolean().default(false).describe("Only the gates that wait for the commander now"),
-      repo: repo.optional(),
+      repo: repoToStore.optional(),
       assignee: assignee.optional(),
       labels: labels.optional().describe("Only those that have them all"),
       limit: z.number().int().min(1).max(200).default(50),
@@ -172,7 +172,7 @@ export const taskOperations = {
     kind: "write",
     input: z.object({
       task_id: taskId.optional(),
-      repo: repo.optional(),
+      repo: repoToStore.optional(),
       labels: labels.optional(),
       lease_seconds: z.number().min(1).max(86_400).default(900),
       notes: notes.optional(),
@@ -206,7 +206,7 @@ export const taskOperations = {
       title: title.optional(),
       brief: notes.optional().describe("Replaces the note that it was posted with"),
       priority: priority.optional(),
-      repo: repo.optional(),
+      repo: repoToStore.optional(),
       assignee: assignee.optional(),
       not_before: timestamp.optional(),
       labels: labels.optional(),
@@ -245,7 +245,7 @@ export const taskOperations = {
     description: "A page of whole tasks, in order of id, with credentials masked.",
     kind: "read",
     input: z.object({
-      repo: repo.optional(),
+      repo: repoToStore.optional(),
       after: taskId.optional().describe("The last id of the page before"),
     }),
     output: z.object({ tasks: z.array(portableTask), more: z.boolean() }),
