@@ -21,3 +21,9 @@ test("a token that is limited to tools sees and calls only those, and only over 
     "cannot be an admin",
   );
 });
+
+test("the command line warns of a limit that names no tool", async () => {
+  const tools = ["recall", "models/*", "memory"].flatMap((tool) => ["--tool", tool]);
+  const { stderr } = await newUser(inject("server")).cli(["token", "create", "few", ...tools]);
+  expect(stderr).toMatch(/^No tool or toolset is listed as memory, .* memory\/\*\..*\n$/);
+});

@@ -2,7 +2,7 @@ import { clientOf, connect, ensureServer } from "../client/connect.ts";
 import type { ClientOptions } from "../commands/declare.ts";
 import { columns } from "../terminal/columns.ts";
 import { print, printable } from "../terminal/output.ts";
-import { mountWarnings } from "./mount-warnings.ts";
+import { mountWarnings, toolWarnings } from "./mount-warnings.ts";
 
 export interface SpaceOptions extends ClientOptions {
   space?: string;
@@ -37,7 +37,8 @@ export async function createToken(name: string, options: CreateOptions): Promise
     calls_per_second: options.rate,
   });
   print(made, options, ({ token }) => token);
-  for (const warning of await mountWarnings(server, made)) console.error(printable(warning));
+  const warnings = [...(await mountWarnings(server, made)), ...(await toolWarnings(server, made))];
+  for (const warning of warnings) console.error(printable(warning));
 }
 
 export async function listTokens(options: SpaceOptions): Promise<void> {

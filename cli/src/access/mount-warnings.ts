@@ -28,3 +28,27 @@ export async function mountWarnings(
       : [];
   });
 }
+
+/** The same for the tools that it is limited to. */
+export async function toolWarnings(
+  server: Server,
+  { name, tools = [] }: OutputOf<"access_token_create">,
+): Promise<string[]> {
+  const mounted = tools.length > 0 && (await upstreamsIfAllowed(server))?.servers;
+  if (!mounted) return [];
+  const { surfaces } = await import("@shoal/surfaces");
+  const toolsets = [
+    ...surfaces.map((surface) => ({ name: surface.service, tools: surface.tools })),
+    ...mounted,
+  ];
+  const known = toolsets.flatMap((toolset) => [
+    `${toolset.name}/*`,
+    ...toolset.tools.map((tool) => tool.name),
+  ]);
+  return tools
+    .filter((wanted) => !known.includes(wanted))
+    .map((wanted) => {
+      const hint = known.includes(`${wanted}/*`) ? ` The whole toolset is ${wanted}/*.` : "";
+      return `No tool or toolset is listed as ${wanted}, so that allows nothing yet.${hint} If that is a slip, revoke ${name} and make it again.`;
+    });
+}
