@@ -18,7 +18,7 @@ export const isNudge = ({ prompt }: ModelRequest) => prompt.startsWith("You have
 
 /** Answers a message with one tool call, and the call's result with that result. */
 export const calling =
-  (name: string, args: object = {}): Script =>
+  (name: string, args: object | string = {}): Script =>
   (request) => {
     if (isNudge(request)) return "nothing to do";
     return request.last.role === "tool"

@@ -210,7 +210,7 @@ export class Connection {
   private async open(config: McpServerConfig): Promise<Transport> {
     if (this.#fault) throw this.#fault;
     const { fetch, onStderr } = this.options;
-    const transport = mcpTransport(config, { fetch, onStderr, exactNumbers: true });
+    const transport = mcpTransport(config, { fetch, onStderr });
     this.#transport = transport;
     transport.onmessage = (message) => this.receive(message as RpcMessage);
     transport.onerror = (error) => this.pingAfter(error);

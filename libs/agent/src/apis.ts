@@ -3,6 +3,7 @@ import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provid
 import type { ProviderConfig } from "@shoal/config";
 import { failure } from "@shoal/contracts/problem";
 import { httpFetch } from "@shoal/http";
+import { exactFetch, withDigits } from "@shoal/mcp-transport/exact-json";
 import { recogniseOllama } from "./ollama.ts";
 import type { Quirks } from "./quirks.ts";
 
@@ -26,7 +27,8 @@ export function connect(
   quirks: Quirks,
   apiKey = "",
 ): Promise<ModelConnection> {
-  const target = { baseURL: baseUrlOf(config), apiKey, fetch: httpFetch };
+  const fetch: typeof httpFetch = (url, init) => httpFetch(url, withDigits(init));
+  const target = { baseURL: baseUrlOf(config), apiKey, fetch };
   const connectTo = { messages, responses, "chat-completions": chatCompletions }[apiOf(config)];
   return connectTo(target, name, quirks);
 }
@@ -58,7 +60,8 @@ async function messages(target: Target, name: string, quirks: Quirks): Promise<M
   const cached = { anthropic: { cacheControl: { type: "ephemeral" } } };
   const dropStale = { anthropic: { thinking: { blockBinding: { prefixMismatchBehavior: "drop_block" } } } };
   return {
-    model: createAnthropic(target)(name),
+    // This API gives a call's arguments as an object, which the SDK would round as it parses the reply.
+    model: createAnthropic({ ...target, fetch: exactFetch(target.fetch) as typeof httpFetch })(name),
     prepare: ({ prompt, ...call }) => ({
       ...call,
       // The next request starts with this whole one. If old history has to go, the tools and system prompt remain.

@@ -12,6 +12,7 @@ import type { McpServerConfig } from "@shoal/config";
 import { failure } from "@shoal/contracts/problem";
 import { VERSION } from "@shoal/contracts/version";
 import { mcpTransport, type TransportOptions } from "@shoal/mcp-transport";
+import { stringifyExact } from "@shoal/mcp-transport/exact-json";
 import { argumentHeaders, STATELESS_VERSION } from "@shoal/mcp-transport/stateless";
 import { withDeadline } from "./clock.ts";
 import type { AgentTool, RunOptions, ToolOutcome } from "./tools.ts";
@@ -116,7 +117,7 @@ async function callTool(
 }
 
 function textOf({ content, structuredContent }: CallToolResult): string {
-  if (content.length === 0 && structuredContent) return JSON.stringify(structuredContent);
+  if (content.length === 0 && structuredContent) return stringifyExact(structuredContent);
   return content.map(describeBlock).join("\n");
 }
 

@@ -1,3 +1,5 @@
+import { parseExact } from "@shoal/mcp-transport/exact-json";
+
 export interface ToolCall {
   id: string;
   name: string;
@@ -54,11 +56,11 @@ export function openCalls(history: readonly Message[]): ToolCall[] {
   return (reply.toolCalls ?? []).filter(({ id }) => !answered.has(id));
 }
 
-/** A call's arguments, unless they are not a JSON object. */
+/** A call's arguments, unless they are not a JSON object. A long number, such as an id, keeps its digits. */
 export function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
   try {
-    const parsed = JSON.parse(call.arguments.trim() || "{}");
-    return parsed?.constructor === Object ? parsed : undefined;
+    const parsed = parseExact(call.arguments.trim() || "{}");
+    return parsed?.constructor === Object ? (parsed as Record<string, unknown>) : undefined;
   } catch {
     return undefined;
   }

@@ -1,14 +1,17 @@
 // What real servers send and the scripted model does not.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
+import { stringifyExact } from "@shoal/mcp-transport/exact-json";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { Provider, runTurn } from "./index.ts";
 
 let answer: (path: string, body) => [status: number, body: unknown, headers?: object];
 let sent = [];
+let lastBody = "";
 const server = createServer(async (request, response) => {
-  const body = request.method === "POST" ? await json(request) : undefined;
+  lastBody = await text(request);
+  const body = lastBody ? JSON.parse(lastBody) : undefined;
   if (body) sent.push(body);
   const [status, reply, headers] = answer(request.url, body);
   response.writeHead(status, { ...headers }).end(typeof reply === "string" ? reply : JSON.stringify(reply));
@@ -91,6 +94,32 @@ test("a call that the output limit cut off does not run, and the whole one befor
   });
   expect(runs).toEqual([{ path: "a", text: "whole" }]);
   expect(JSON.stringify(sent[1])).toContain("was cut off in this call");
+});
+
+test.each(["anthropic", "openai-compatible"])("%s: a long id keeps its digits", async (kind) => {
+  const args = '{"id":1917043659912705297}';
+  const use = JSON.stringify(
+    claude([{ type: "tool_use", id: "a", name: "show", input: "ARGS" }], "tool_use"),
+  );
+  const tool_calls = [{ id: "a", function: { name: "show", arguments: args } }];
+  const reply =
+    kind === "anthropic" ? use.replace('"ARGS"', args) : { choices: [{ message: { tool_calls } }] };
+  answer = () => [200, reply];
+  const run = async (given: object) => ({ content: stringifyExact(given).replace("id", "got") });
+  const steps = [];
+  await runTurn({
+    provider: provider(kind),
+    system: "",
+    history: asking("go").messages,
+    tools: [{ name: "show", description: "", inputSchema: { type: "object" }, run }],
+    onStep: ({ message }) => void steps.push(message),
+    mayContinue: (modelCalls) => modelCalls < 2,
+  });
+  expect(steps.slice(0, 2)).toMatchObject([
+    { toolCalls: [{ arguments: args }] },
+    { content: args.replace("id", "got") },
+  ]);
+  expect(lastBody.replaceAll("\\", "")).toContain(args);
 });
 
 test("an empty refusal says so", async () => {

@@ -10,6 +10,7 @@ import type {
   LanguageModelV3Text,
   SharedV3ProviderMetadata,
 } from "@ai-sdk/provider";
+import { unmarkNumbers } from "@shoal/mcp-transport/exact-json";
 import type { Context } from "./context.ts";
 import { type AssistantMessage, argumentsOf, CUT_OFF, type ToolCall } from "./messages.ts";
 import { blocksOf, signatureOf } from "./signature.ts";
@@ -88,7 +89,7 @@ export function fromWire({ content: parts, finishReason }: Generated): Assistant
       calls.set(id, {
         id,
         name: part.toolName,
-        arguments: part.input,
+        arguments: unmarkNumbers(part.input),
         ...thoughtSignatureIn(part.providerMetadata),
       });
     }

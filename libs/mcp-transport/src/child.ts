@@ -5,7 +5,7 @@ import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import type { McpServerConfig } from "@shoal/config";
 import spawn from "cross-spawn";
-import { stringifyExact } from "./exact-json.ts";
+import { parseExact, stringifyExact } from "./exact-json.ts";
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 const STOP_STEP_MS = 1000;
@@ -40,7 +40,6 @@ export class ChildTransport implements Transport {
   constructor(
     private readonly server: McpServerConfig,
     private readonly onStderr?: (text: string) => void,
-    private readonly parse: (json: string) => unknown = JSON.parse,
   ) {}
 
   async start(): Promise<void> {
@@ -133,7 +132,7 @@ export class ChildTransport implements Transport {
   private deliver(line: string): void {
     let message: JSONRPCMessage | undefined;
     try {
-      if (line.startsWith("{")) message = this.parse(line) as JSONRPCMessage;
+      if (line.startsWith("{")) message = parseExact(line) as JSONRPCMessage;
     } catch {
       // Reported below, without the line, which may hold anything.
     }

@@ -8,6 +8,8 @@ const MARK = "~shoal-exact-number-7c1e:";
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/.source;
 const TOKEN = new RegExp(`\\\\.|"|${NUMBER}`, "g");
 const MARKED = new RegExp(`(?<=^|[:,[])"${MARK}(${NUMBER})"(?=$|[,\\]}])`, "g");
+/** Some providers take a tool call's arguments as JSON inside a string. */
+const MARKED_OR_QUOTED = new RegExp(`(?<=[:,[])(\\\\?")${MARK}(${NUMBER})\\1(?=[,\\]}])`, "g");
 /** A double holds 15 digits for certain, and exponents of two. */
 const LONG_NUMBER = /[\d.]{16}|\d[eE][+-]?\d{3,}(?![\w-])/;
 
@@ -55,7 +57,15 @@ export function exactFetch(fetch: FetchLike): FetchLike {
   };
 }
 
-function unmarkNumbers(json: string): string {
+/** For a request whose reply needs no marks, and whose body may quote JSON that has some. */
+export function withDigits(init?: RequestInit): RequestInit | undefined {
+  const body = init?.body;
+  return typeof body === "string" && body.includes(MARK)
+    ? { ...init, body: body.replace(MARKED_OR_QUOTED, "$2") }
+    : init;
+}
+
+export function unmarkNumbers(json: string): string {
   return json.includes(MARK) ? json.replace(MARKED, "$1") : json;
 }
 

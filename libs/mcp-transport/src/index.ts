@@ -3,14 +3,12 @@ import { SSEClientTransport } from "@modelcontextprotocol/client";
 import type { McpServerConfig } from "@shoal/config";
 import { httpFetch } from "@shoal/http";
 import { ChildTransport } from "./child.ts";
-import { exactFetch, parseExact } from "./exact-json.ts";
+import { exactFetch } from "./exact-json.ts";
 import { HttpTransport } from "./http.ts";
 
 export type { FetchLike, Transport };
 
 export interface TransportOptions {
-  /** Keeps numbers that a double cannot hold, as `exact-json.ts` describes. For a relay. */
-  exactNumbers?: boolean;
   /** Gets what a child writes to stderr, which is otherwise dropped. */
   onStderr?(text: string): void;
   authProvider?: OAuthClientProvider;
@@ -24,17 +22,19 @@ export function transportKind({ url, type }: McpServerConfig): "stdio" | "http" 
   return isSse ? "sse" : "http";
 }
 
-/** An unstarted transport for an SDK client. A child gets the SDK's safe environment, plus the entry's `env`. */
+/**
+ * An unstarted transport for an SDK client. A child gets the SDK's safe environment, plus the entry's `env`.
+ * Numbers that a double cannot hold are kept, as `exact-json.ts` describes.
+ */
 export function mcpTransport(
   server: McpServerConfig,
-  { onStderr, authProvider, exactNumbers, fetch = httpFetch }: TransportOptions = {},
+  { onStderr, authProvider, fetch = httpFetch }: TransportOptions = {},
 ): Transport {
-  if (server.url === undefined)
-    return new ChildTransport(server, onStderr, exactNumbers ? parseExact : JSON.parse);
+  if (server.url === undefined) return new ChildTransport(server, onStderr);
   const Http = transportKind(server) === "sse" ? SSEClientTransport : HttpTransport;
   return new Http(new URL(server.url), {
     authProvider,
-    fetch: exactNumbers ? exactFetch(fetch) : fetch,
+    fetch: exactFetch(fetch),
     requestInit: { headers: server.headers },
   });
 }

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, inject } from "vitest";
 import { type Launched, launch } from "../../support/launch.ts";
 import { type ModelRequest, malformation, type Script, scriptedModel } from "../../support/scripted-model.ts";
@@ -9,6 +10,11 @@ export const scripts = new Map<string, Script>();
 export const model = await scriptedModel((request) => scripts.get(askedBy(request).id)?.(request) ?? "ok");
 export const strict = await Promise.all(STRICT_PROVIDERS.map(strictProvider));
 export const ledger = scratchLedger();
+const mirror = {
+  command: process.execPath,
+  args: [fileURLToPath(new URL("../../support/upstreams/mirror.mjs", import.meta.url))],
+  spaces: ["*"],
+};
 export let server: Launched;
 
 /** The shared server has no provider, so these tests launch their own, in the same mode. */
@@ -32,7 +38,7 @@ export function setUpStage() {
     };
     server = await launch({
       mode: inject("server").mode,
-      config: { providers, swarm, mcpServers: { ledger: { ...ledger.server, spaces: ["*"] } } },
+      config: { providers, swarm, mcpServers: { ledger: { ...ledger.server, spaces: ["*"] }, mirror } },
     });
   });
   afterAll(async () => {

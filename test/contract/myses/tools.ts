@@ -3,7 +3,7 @@ import type { Script } from "../../support/scripted-model.ts";
 import { calling, memberOf } from "../../support/swarm.ts";
 import { newUser, owner, userWithToken } from "../../support/user.ts";
 
-import { create, ledger, scripts, server } from "./stage.ts";
+import { create, heldCall, ledger, scripts, server } from "./stage.ts";
 
 export function tools() {
   test("by default a mysis reads, remembers and talks, and nothing else", async () => {
@@ -51,6 +51,19 @@ export function tools() {
 
   describe("a mounted server", () => {
     const toolsets = ["ledger"];
+
+    test("gets a long id with all its digits, as the commander saw it", async () => {
+      const user = newUser(server);
+      const args = '{"id":1917043659912705297}';
+      const settings = { toolsets: ["mirror"], held_tools: ["show"] };
+      const mysis = await create(user, "a", calling("mirror_show", args), settings);
+      await mysis.send("go");
+      const gate = await heldCall(user);
+      expect(gate.notes).toMatchObject([{ text: args }]);
+      await user.api("swarm_approve", { task_id: gate.id });
+      await mysis.becomes("idle");
+      expect(await mysis.transcript("result")).toEqual([args]);
+    });
 
     test("sees one session for each mysis, and the same one after a rest", async () => {
       const user = newUser(server);

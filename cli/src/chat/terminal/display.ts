@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
 import type { ToolCall, ToolMessage } from "@shoal/agent/messages";
 import { clip } from "@shoal/contracts/text";
+import { parseExact, stringifyExact } from "@shoal/mcp-transport/exact-json";
 import { printable, printableJson } from "../../terminal/output.ts";
 
 const PREVIEW_CHARS = 200;
@@ -80,5 +81,5 @@ function preview(text: string): string {
 /** Characters that would hide or reorder a part of the arguments are spelled out. */
 function visibleJson(json: string): string {
   const spelled = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return JSON.stringify(JSON.parse(json.trim() || "{}")).replace(/[\p{Cc}\p{Cf}]/gu, spelled);
+  return stringifyExact(parseExact(json.trim() || "{}")).replace(/[\p{Cc}\p{Cf}]/gu, spelled);
 }

@@ -1,5 +1,6 @@
 import { httpFetch, NetworkError, retryAfterMs } from "@shoal/http";
 import type { Transport } from "@shoal/mcp-transport";
+import { withDigits } from "@shoal/mcp-transport/exact-json";
 import { HttpTransport } from "@shoal/mcp-transport/http";
 
 /** The gateway did not take the request, so any call may be sent again. */
@@ -19,7 +20,7 @@ export function gatewayTransport(gateway: URL, token: () => Promise<string>): Tr
     if (init?.method === "GET") return new Response(null, { status: 405 });
     const headers = new Headers(init?.headers);
     headers.set("authorization", `Bearer ${await token()}`);
-    const response = await httpFetch(url, { ...init, headers }).catch((error) => {
+    const response = await httpFetch(url, { ...withDigits(init), headers }).catch((error) => {
       const isRefused = error instanceof NetworkError && error.code === "ECONNREFUSED";
       throw isRefused ? new NotTaken("The gateway refuses connections.") : error;
     });
