@@ -16,13 +16,13 @@ import { work } from "./suites/work.ts";
 setUpStage();
 
 for (const [name, suite] of Object.entries({
+  system,
   memory,
   work,
   query,
   thinking,
   swarm,
   people,
-  system,
   navigation,
   accessibility,
   session,

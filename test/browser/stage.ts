@@ -13,6 +13,8 @@ import { seededViews, signInLink } from "./views.ts";
 
 const CLOCK = fileURLToPath(new URL("../support/clock.cjs", import.meta.url));
 const TIMEOUT_MS = 30_000;
+export const DESKTOP = { width: 1280, height: 720 };
+export const PHONE = { width: 360, height: 720 };
 const POLLING = { timeout: TIMEOUT_MS, interval: 20 };
 
 /** What all browser tests share. `sample` is an admin of a space with the demo's data, which no test changes. */
@@ -86,6 +88,7 @@ async function recycle(page: Page) {
   await Promise.all([context.clearCookies(), page.unrouteAll({ behavior: "ignoreErrors" })]);
   // Of the same origin, so that the browser keeps its process. The next link then loads the console anew.
   await page.goto(`${stage.server.url}/healthz`);
+  await Promise.all([page.setViewportSize(DESKTOP), page.emulateMedia({ colorScheme: "light" })]);
   context.removeAllListeners("weberror").removeAllListeners("console");
   page.removeAllListeners("request").removeAllListeners("response");
   idlePages.push(page);

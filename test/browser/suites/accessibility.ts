@@ -2,7 +2,7 @@ import { CONSOLE_PAGES } from "@shoal/contracts/console";
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { see, signedIn, stage, texts } from "../stage.ts";
+import { DESKTOP, PHONE, see, signedIn, stage, texts } from "../stage.ts";
 import { visit } from "../views.ts";
 
 async function violations(page: Page, options: axe.RunOptions = {}) {
@@ -26,24 +26,24 @@ function unreachable(page: Page) {
 
 export function accessibility() {
   test("axe finds nothing in any view, light and wide or dark and narrow, and none is too wide", async () => {
-    const page = await signedIn(stage.sample, "/", {});
+    const page = await signedIn(stage.sample);
     const paths = Object.values(stage.views).map((path) => path.split("?")[0]);
     expect(new Set(paths)).toEqual(new Set(CONSOLE_PAGES));
     await page.evaluate(axe.source);
     for (const [view, path] of Object.entries(stage.views)) {
       await page.emulateMedia({ colorScheme: "light" });
-      await page.setViewportSize({ width: 1280, height: 720 });
+      await page.setViewportSize(DESKTOP);
       await visit(page, path);
       expect.soft(await violations(page), view).toEqual([]);
 
       expect.soft(await unreachable(page), view).toEqual([]);
 
       await page.emulateMedia({ colorScheme: "dark" });
-      await page.setViewportSize({ width: 360, height: 720 });
+      await page.setViewportSize(PHONE);
       expect
         .soft(await violations(page, { runOnly: ["color-contrast", "scrollable-region-focusable"] }), view)
         .toEqual([]);
-      expect.soft(await page.evaluate("document.documentElement.scrollWidth"), view).toBe(360);
+      expect.soft(await page.evaluate("document.documentElement.scrollWidth"), view).toBe(PHONE.width);
     }
   });
 

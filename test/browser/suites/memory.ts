@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { newUser } from "../../support/user.ts";
-import { confirm, follow, press, see, signedIn, stage, texts } from "../stage.ts";
+import { confirm, follow, PHONE, press, see, signedIn, stage, texts } from "../stage.ts";
 
 const conversation = (title: string, lines: string[]) => ({
   conversation_json: { title, messages: lines.map((text) => ({ role: "user", text })) },
@@ -38,7 +38,8 @@ export function memory() {
     const user = newUser(stage.server);
     for (const text of ["Grease the winch", "Paint the hull"])
       await user.api("memory_forget", { id: (await user.api("memory_remember", { text })).id });
-    const page = await signedIn(user, "/memory?tab=forgotten", { viewport: { width: 360, height: 720 } });
+    const page = await signedIn(user, "/memory?tab=forgotten");
+    await page.setViewportSize(PHONE);
     await page.getByRole("button", { name: "Restore" }).first().dblclick({ delay: 90 });
     await texts(page, ".item .excerpt").toEqual(["Grease the winch"]);
     await page.getByRole("button", { name: "Erase" }).dblclick({ delay: 90 });

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { oauthClient, statusOnMcp } from "../../support/oauth.ts";
 import { newUser, owner, userWithToken } from "../../support/user.ts";
-import { confirm, follow, newPage, press, see, signedIn, stage, texts } from "../stage.ts";
+import { confirm, follow, newPage, PHONE, press, see, signedIn, stage, texts } from "../stage.ts";
 
 export function people() {
   test("an invited person signs in, makes a token and revokes a client of their own, and is removed", async () => {
@@ -14,7 +14,8 @@ export function people() {
     const link = await page.locator(".copy-line code").innerText();
     await texts(page, ".item .badge").toEqual(["invited"]);
 
-    const hers = await newPage({ viewport: { width: 360, height: 720 } });
+    const hers = await newPage();
+    await hers.setViewportSize(PHONE);
     await hers.goto(link);
     await see(hers, `shoal login '${link}'`);
     await press(hers, "Continue in this browser");

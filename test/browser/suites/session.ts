@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -56,7 +56,7 @@ export function session() {
 
   test("a page on another port of this host can do nothing with the cookie, though it is sent there, and a sign-out voids even both halves", async () => {
     const user = newUser(stage.server);
-    const page = await signedIn(user, "/", {});
+    const page = await signedIn(user);
     let cookie = "";
     const neighbour = createServer((request, response) => {
       cookie ||= request.headers.cookie ?? "";
@@ -66,6 +66,7 @@ export function session() {
     onTestFinished(() => void neighbour.close().closeAllConnections());
 
     const other = await page.context().newPage();
+    onTestFinished(() => other.close());
     await other.goto(`http://127.0.0.1:${(neighbour.address() as AddressInfo).port}/api/`);
     const remember = `${stage.server.url}/api/memory_remember`;
     const write = {
@@ -108,7 +109,10 @@ export function session() {
     await page.goto(link);
     await see(page, "Nothing is saved yet");
     void beginUpload(user);
-    await uploadsOnDisk().toHaveLength(1);
+    // The file is written only once the process that removes it after a crash is running.
+    await expect
+      .poll(() => readdirSync(stage.temporary.path, { recursive: true }).join())
+      .toContain("half.json");
 
     const [{ child }] = stage.server.processes;
     await child.stop("SIGKILL");

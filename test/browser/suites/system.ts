@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { newUser, owner, userWithToken } from "../../support/user.ts";
@@ -14,6 +14,34 @@ const ONE_TOOL_SERVER = `require("readline").createInterface(process.stdin).on("
 })`;
 
 export function system() {
+  // It comes before any erasure, whose scrub would find this empty backup damaged.
+  test("tells of capture, embeddings, backups and what waits to be erased", async () => {
+    const user = newUser(stage.server);
+    const conversation_json = {
+      source: "codex",
+      title: "Moorings",
+      messages: [{ role: "user", text: "Hm" }],
+    };
+    await user.api("memory_insert", { conversation_json });
+    await user.api("memory_forget", { id: (await user.api("memory_remember", { text: "Ebb" })).id });
+    for (const name of ["before.tar", "backups/shoal-20240101T000000000Z.jsonl.gz"]) {
+      const path = join(stage.server.dataFolder, name);
+      await writeFile(path, "");
+      onTestFinished(() => rm(path));
+    }
+    const page = await signedIn(user, "/system");
+    await texts(page, ".item > :not(time)").toEqual(["codex", "Moorings"]);
+    await see(page, "Erasure does not reach before.tar");
+    await texts(page, ".facts > div").toEqual(
+      expect.arrayContaining([
+        "Search ranks bywords",
+        "Newestjust now",
+        "Forgotten1 item, erased after 30 days",
+      ]),
+    );
+    expect(await page.getByRole("button", { name: "Turn on" }).count()).toBe(0);
+  });
+
   test("shows servers, manages tokens, follows the audit trail and the logs, and rebuilds", async () => {
     const page = await signedIn(owner(stage.server), "/system?tab=servers");
     await texts(page, ".panel > header .badge").toEqual(["up", "down"]);
@@ -52,30 +80,6 @@ export function system() {
     await owner(stage.server).api("access_token_create", { name: "laptop" });
     await follow(page, "laptop");
     await see(page, "No calls");
-  });
-
-  test("tells of capture, embeddings, backups and what waits to be erased", async () => {
-    const user = newUser(stage.server);
-    const conversation_json = {
-      source: "codex",
-      title: "Moorings",
-      messages: [{ role: "user", text: "Hm" }],
-    };
-    await user.api("memory_insert", { conversation_json });
-    await user.api("memory_forget", { id: (await user.api("memory_remember", { text: "Ebb" })).id });
-    await writeFile(join(stage.server.dataFolder, "before.tar"), "");
-    await writeFile(join(stage.server.dataFolder, "backups/shoal-20240101T000000000Z.jsonl.gz"), "");
-    const page = await signedIn(user, "/system");
-    await texts(page, ".item > :not(time)").toEqual(["codex", "Moorings"]);
-    await see(page, "Erasure does not reach before.tar");
-    await texts(page, ".facts > div").toEqual(
-      expect.arrayContaining([
-        "Search ranks bywords",
-        "Newestjust now",
-        "Forgotten1 item, erased after 30 days",
-      ]),
-    );
-    expect(await page.getByRole("button", { name: "Turn on" }).count()).toBe(0);
   });
 
   test("shows how a mounted server's tool has changed", async () => {

@@ -1,7 +1,7 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { newPerson, newUser } from "../../support/user.ts";
-import { confirm, follow, press, see, signedIn, stage, texts, uploadsOnDisk } from "../stage.ts";
+import { confirm, follow, PHONE, press, see, signedIn, stage, texts, uploadsOnDisk } from "../stage.ts";
 import { visit } from "../views.ts";
 
 const repo = "example.org/harbour/winch";
@@ -154,7 +154,9 @@ export function work() {
     const user = newUser(stage.server);
     const timestamp = new Date(Date.now() - 330 * 86_400_000).toISOString();
     await user.api("memory_import", { items: [{ kind: "note", text: "Paint the hull", timestamp }] });
-    const page = await signedIn(user, "/memory", { viewport: { width: 360, height: 720 } });
+    const page = await signedIn(user, "/import");
+    await page.setViewportSize(PHONE);
+    await visit(page, "/memory");
     await expect
       .poll(async () => (await page.locator(".days a").boundingBox())?.x)
       .toSatisfy((x: number) => x > 0 && x < 360);
