@@ -109,7 +109,8 @@ function holds(values: string[], { key, operator, value }): boolean {
   if (operator === "~") return values.some((text) => text.toLowerCase().includes(value.toLowerCase()));
   const measure = DATES.includes(value) ? asDate : asNumber;
   return values.some((text) => {
-    const isWholeDay = /^\d{4}-\d\d-\d\d$/.test(value);
+    // A day is compared as a whole, but `created > DAY` means since.
+    const isWholeDay = /^\d{4}-\d\d-\d\d$/.test(value) && !(key === "created" && operator === ">");
     const gap = measure(isWholeDay ? text.slice(0, 10) : text) - measure(value);
     return { "<": gap < 0, "<=": gap <= 0, ">": gap > 0, ">=": gap >= 0 }[operator];
   });

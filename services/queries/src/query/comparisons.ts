@@ -82,12 +82,12 @@ function fieldDateTest(operator: "=" | Ordering, span: Span): SQL {
   return sql`(type = 'date' and ${dateTest(operator, span, span.unit === "time" ? sql`number` : AS_WRITTEN)})`;
 }
 
-/** For `created` and the like. `> today` and `> yesterday` mean since, as nothing was created after today. */
+/** For `created` and the like. `> DAY` means since that day began, which is how callers ask for what is new. */
 function ownTimeTest(operator: "=" | Ordering, span: Span, { utcOffset }: Clock): SQL {
   // A time at midnight in UTC is a day that a note or a row gave, and is in no zone.
   const local = sql`(number + case when number::bigint % ${DAY_MS} = 0 then 0 else ${utcOffset} end)`;
   const time = span.isRelative && utcOffset !== 0 ? local : sql`number`;
-  return operator === ">" && span.isRelative
+  return operator === ">" && span.unit === "day"
     ? compare(time, ">", span.start)
     : dateTest(operator, span, time);
 }
