@@ -21,6 +21,9 @@ const SUMMARY_CHARS = 250;
 const MEANING_TIMEOUT_MS = 5000;
 /** The best match by words scores 1. A cosine adds to that, once it is above that of unrelated texts. */
 const MEANING = { weight: 5, unrelated: 0.15 };
+/** Without these, "open a page" would match every description that holds an "a". */
+const FILLER = new Set(["a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"]);
+const WORDS_ONLY = "Matched by words, not meaning. If none fits, give no query, to list all names.";
 
 export const TOOLS_SEARCH = {
   name: "tools_search",
@@ -92,6 +95,7 @@ export async function searchTools(
     stringifyExact({
       tools: best.slice(0, count),
       matches: names.length,
+      hint: cosines.length > 0 || allowed.has(query) ? undefined : WORDS_ONLY,
       ...(count < best.length && {
         notShown: names.slice(count, best.length),
         hint: "Search by exact name.",
@@ -126,7 +130,7 @@ function buildIndex(directory: Directory): MiniSearch {
   const index = new MiniSearch({
     fields: ["name", "description", "parameters"],
     tokenize: (text) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").match(/[\p{L}\p{N}]+/gu) ?? [],
-    processTerm: (term) => stem(term.toLowerCase()),
+    processTerm: (term) => (FILLER.has(term.toLowerCase()) ? null : stem(term.toLowerCase())),
     searchOptions: {
       boost: { name: 3, parameters: 0.5 },
       prefix: (term) => term.length > 2,
