@@ -76,7 +76,8 @@ export async function newPage(options?: BrowserContextOptions) {
   );
   onTestFinished(async ({ task }) => {
     if (options || task.result?.state === "fail") await context.close();
-    else await recycle(page);
+    // A page that is still on its way elsewhere, as after a sign-out, cannot be recycled.
+    else await recycle(page).catch(() => context.close());
     expect(faults).toEqual([]);
   });
   return page;
