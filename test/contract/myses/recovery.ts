@@ -21,16 +21,23 @@ export function recovery() {
     await Promise.all([working.send("go"), orphan.send("go")]);
     await expect.poll(() => ledger.count("killed"), { timeout: 45_000 }).toBe(1);
     await working.send("accepted");
-    const heldSettings = { toolsets: ["ledger"], held_tools: ["ledger_append"] };
-    const held = await create(user, "held", calling("ledger_append", { line: "held" }), heldSettings);
+    const config = JSON.parse(readFileSync(server.configFile, "utf8"));
+    const configure = (changes: object) =>
+      writeFileSync(server.configFile, JSON.stringify({ ...config, ...changes }));
+    // The held call's server is away at the restart, as one that is slow to start would be.
+    const mountLate = async () => {
+      configure({ mcpServers: { ...config.mcpServers, late: config.mcpServers.ledger } });
+      await expect
+        .poll(async () => JSON.stringify(await (await user.mcp()).listTools()))
+        .toContain("late_append");
+    };
+    await mountLate();
+    const heldSettings = { toolsets: ["late"], held_tools: ["late_append"] };
+    const held = await create(user, "held", calling("late_append", { line: "held" }), heldSettings);
     await held.send("go");
     const gate = await heldCall(user);
 
-    const config = JSON.parse(readFileSync(server.configFile, "utf8"));
-    writeFileSync(
-      server.configFile,
-      JSON.stringify({ ...config, providers: { main: config.providers.main } }),
-    );
+    configure({ providers: { main: config.providers.main } });
     await server.restart("swarm", "SIGKILL");
     await Promise.all([working.becomes("idle"), orphan.becomes("errored")]);
 
@@ -45,6 +52,7 @@ export function recovery() {
     expect((await memberOf(user, "stopped")).state).toBe("stopped");
 
     expect([(await heldCall(user)).id, ledger.count("held")]).toEqual([gate.id, 0]);
+    await mountLate();
     await user.api("swarm_approve", { task_id: gate.id });
     await held.becomes("idle");
     expect([await held.transcript("result"), ledger.count("held")]).toEqual([["appended"], 1]);

@@ -36,6 +36,11 @@ export class Approvals {
     this.#resumed = mysis.turn?.held && { ...mysis.turn.held, tool: mysis.turn.openCalls[0]?.name };
   }
 
+  /** After a restart, the held tool's server may not be up yet. So the tools are listed only once the call is decided. */
+  async untilResumedCallIsDecided(): Promise<void> {
+    if (this.#resumed) await this.verdictOn(this.#resumed.gate);
+  }
+
   guard(tools: readonly AgentTool[]): AgentTool[] {
     const patterns = [
       ...this.context.latestConfig().swarm.heldTools,

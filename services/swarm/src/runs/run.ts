@@ -94,6 +94,7 @@ export class MysisRun {
       provider.budget,
       this.#credentials.open,
     );
+    await this.#approvals.untilResumedCallIsDecided();
     if (turn) await this.takeTurn(provider, history, turn.modelCalls);
     let readThrough = this.mysis.readThrough;
     for (let pause = turn !== null; !this.#windingDown; pause = true) {
