@@ -46,6 +46,8 @@ export function people() {
       async () => void (await owner(stage.server).api("access_oauth_switch", { enabled: false })),
     );
     const { access_token } = await (await oauthClient(admin.url)).signIn(userWithToken(admin, token));
+    // Only an admin hears of changes to access at once. Her page would read again within 15 seconds.
+    await hers.reload();
     const revoke = hers.getByRole("listitem").filter({ hasText: "at chat.example" }).getByRole("button");
     const { x, width } = (await revoke.boundingBox()) as DOMRect;
     expect(x + width).toBeLessThan(360);
