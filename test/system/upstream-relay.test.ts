@@ -231,7 +231,7 @@ test("?tools=search lists two tools, which find and run the rest", async () => {
   expect(tools.map(({ name }) => name)).toEqual(
     Array(3).fill(expect.stringMatching(/^crowd_archive_invoice_/)),
   );
-  const unmatched = await callTool(client, "tools_search", { query: "a mkdir" });
+  const unmatched = await callTool(client, "tools_search", { query: "a zebra" });
   expect(unmatched.json).toMatchObject({ tools: [], hint: expect.stringContaining("no query") });
   const inflected = await callTool(client, "tools_search", { query: "remembering" });
   expect(inflected.json.tools[0].name).toBe("memory_remember");

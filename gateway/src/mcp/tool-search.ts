@@ -5,13 +5,13 @@ import { stringifyExact } from "@shoal/mcp-transport/exact-json";
 import type { Teams } from "@shoal/service/teams";
 import { errorResult, renderWithinBudget, type ToolResult, textResult } from "@shoal/surfaces";
 import MiniSearch from "minisearch";
-import { stem } from "porter2";
 import { z } from "zod";
 import type { Fields } from "../protocol/json-rpc.ts";
 import type { Directory } from "../upstream/directory.ts";
 import { type ClientView, toolsetOf } from "./client-view.ts";
 import type { Exchange } from "./exchange.ts";
 import { listingsFor, ownTools } from "./own.ts";
+import { isGroup, termsOf, wordsOf } from "./tool-words.ts";
 
 const MAX_NAMES_SHOWN = 1000;
 const MAX_TOOLS_COMPARED = 5000;
@@ -21,8 +21,6 @@ const SUMMARY_CHARS = 250;
 const MEANING_TIMEOUT_MS = 5000;
 /** The best match by words scores 1. A cosine adds to that, once it is above that of unrelated texts. */
 const MEANING = { weight: 5, unrelated: 0.15 };
-/** Without these, "open a page" would match every description that holds an "a". */
-const FILLER = new Set(["a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"]);
 const WORDS_ONLY = "Matched by words, not meaning. If none fits, give no query, to list all names.";
 
 export const TOOLS_SEARCH = {
@@ -129,12 +127,12 @@ function indexOf(directory: Directory): MiniSearch {
 function buildIndex(directory: Directory): MiniSearch {
   const index = new MiniSearch({
     fields: ["name", "description", "parameters"],
-    tokenize: (text) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").match(/[\p{L}\p{N}]+/gu) ?? [],
-    processTerm: (term) => (FILLER.has(term.toLowerCase()) ? null : stem(term.toLowerCase())),
+    tokenize: wordsOf,
+    processTerm: termsOf,
     searchOptions: {
       boost: { name: 3, parameters: 0.5 },
-      prefix: (term) => term.length > 2,
-      fuzzy: (term) => term.length > 4 && 0.2,
+      prefix: (term) => !isGroup(term) && term.length > 2,
+      fuzzy: (term) => !isGroup(term) && term.length > 4 && 0.2,
     },
   });
   for (const tool of [...ownTools, ...directory.tools.values()]) {
