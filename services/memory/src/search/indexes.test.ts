@@ -167,6 +167,17 @@ test("a space that nobody searches gets its file once it is large, and leaves wh
   expect(await find("gull99")).toEqual(["gull99"]);
 });
 
+test("a save waits for a pause in the writing", async () => {
+  const user = await withFile(chat(["tern"]));
+  const { indexes, find } = user.start();
+  await find("tern");
+  await user.save(...Array.from({ length: 10 }, (_, n) => chat([`gull${n}`])));
+  await indexes.maintain();
+  expect(user.isOnDisk("gull9")).toBe(false);
+  await indexes.maintain();
+  expect(user.isOnDisk("gull9")).toBe(true);
+});
+
 test("saving a note does not wait for a large index to be built", async () => {
   const user = inSpace();
   await user.save(...Array.from({ length: 100 }, (_, n) => chat([`gull${n}`])));

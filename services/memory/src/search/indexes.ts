@@ -15,6 +15,8 @@ const IDLE_MS = 30 * 60_000;
 const MAX_UNSAVED_EVENTS = 200;
 /** A save writes all of an index, so it waits until this share of it is new: a little in a pause, much under load. */
 const UNSAVED_SHARE = { quiet: 0.02, busy: 0.5 };
+/** A search that follows a write waits for a save to end. So a save waits for a pause in the writing, up to this long. */
+const MAX_WAIT_FOR_PAUSE_MS = 5 * 60_000;
 
 const fold = eachEvent<SearchIndex, MemoryEvent>((index, event) => index.apply(event));
 const apply: typeof fold = (index, batch) => index.withReadAhead(batch.events, () => fold(index, batch));
@@ -26,6 +28,8 @@ interface Tracked {
   /** Its log's head at the last round, and when that last moved. */
   head: number;
   writtenAt: number;
+  /** When it was first seen, or a round last found that its head had not moved. */
+  pausedAt: number;
 }
 
 /**
@@ -140,10 +144,12 @@ export class Indexes {
     const tracked = this.track(space);
     const isBusy = position !== tracked.head;
     if (isBusy) Object.assign(tracked, { head: position, writtenAt: performance.now() });
+    else tracked.pausedAt = performance.now();
+    const awaitsPause = isBusy && performance.now() - tracked.pausedAt < MAX_WAIT_FOR_PAUSE_MS;
     const isIdle = Math.min(idleMs, performance.now() - tracked.writtenAt) >= this.idleMs;
     const isFarAhead = (): boolean => position - tracked.saved.position >= MAX_UNSAVED_EVENTS;
     if (
-      this.hasUnsaved(space, state, isBusy ? UNSAVED_SHARE.busy : UNSAVED_SHARE.quiet) ||
+      (!awaitsPause && this.hasUnsaved(space, state, isBusy ? UNSAVED_SHARE.busy : UNSAVED_SHARE.quiet)) ||
       (isIdle && isFarAhead())
     )
       await this.#consumer.save(space);
@@ -224,7 +230,12 @@ export class Indexes {
   }
 
   private track(space: string): Tracked {
-    const tracked = this.#tracked.get(space) ?? { saved: { position: 0, size: 0 }, head: 0, writtenAt: 0 };
+    const tracked = this.#tracked.get(space) ?? {
+      saved: { position: 0, size: 0 },
+      head: 0,
+      writtenAt: 0,
+      pausedAt: performance.now(),
+    };
     this.#tracked.set(space, tracked);
     return tracked;
   }
