@@ -26,8 +26,27 @@ async function batchLengths(msEach: number, beforeEachBatch = (_scheduler: Sched
 test("bulk work takes long batches alone, shorter ones on a slow database, and the shortest beside callers", async () => {
   expect((await batchLengths(2))[2]).toBe(80);
   expect((await batchLengths(10))[2]).toBe(20);
-  expect((await batchLengths(2, (scheduler) => scheduler.noteCall("a")))[2]).toBe(10);
+  expect((await batchLengths(2, (scheduler) => scheduler.noteCall("a")))[2]).toBe(5);
 });
+
+test.each([true, false])(
+  "bulk work rests after a batch only if somebody called during it: %s",
+  async (calls) => {
+    const scheduler = new Scheduler(1);
+    const order: string[] = [];
+    await scheduler.bulk(
+      ["first", "second"],
+      () => 1e6,
+      async (batch) => {
+        order.push(...batch);
+        vi.advanceTimersByTime(5);
+        if (calls) scheduler.noteCall("a");
+        setImmediate(() => order.push("caller"));
+      },
+    );
+    expect(order.slice(0, 2)).toEqual(["first", calls ? "caller" : "second"]);
+  },
+);
 
 test("bulk work ends at the first batch that fails", async () => {
   const store = vi.fn(() => Promise.reject(new Error("full")));

@@ -5,9 +5,11 @@ import pLimit, { type LimitFunction } from "p-limit";
 const ACTIVE_MS = 2000;
 
 /** How long a batch of bulk work should take. A caller may have to wait for a whole one. */
-const BATCH_MS = { alone: 200, besideCallers: 20 };
+const BATCH_MS = { alone: 200, besideCallers: 10 };
+/** After a batch during which somebody called, bulk work rests this many times as long as the batch took. */
+const REST_FACTOR = 2;
 /** The bounds of a batch's size. The lower one keeps a slow disk's sync from shrinking batches to nothing. */
-const BATCH_CHARS = { min: 64_000, max: 800_000 };
+const BATCH_CHARS = { min: 32_000, max: 800_000 };
 /** About how fast text is stored. */
 const USUAL_CHARS_PER_MS = 4000;
 
@@ -110,7 +112,7 @@ export class Scheduler {
   /**
    * Hands `items` to `store` in batches, one batch at a time, and gathers the next while the last is stored.
    * `charsOf` estimates an item's work, in characters of text. Batches are sized by how long the last one took:
-   * short while callers are active, and long otherwise.
+   * short while callers are active, with rests between them, and long otherwise.
    */
   async bulk<Item>(
     items: Iterable<Item> | AsyncIterable<Item>,
@@ -121,7 +123,9 @@ export class Scheduler {
     const timed = async (batch: Item[], chars: number): Promise<void> => {
       const startedAt = performance.now();
       await store(batch);
-      charsPerMs = chars / (performance.now() - startedAt);
+      const ms = performance.now() - startedAt;
+      charsPerMs = chars / ms;
+      if (this.#lastCall.at > startedAt) await setTimeout(Math.min(ms * REST_FACTOR, PAUSE_MS.max));
     };
 
     let storing: Promise<void> | undefined;
