@@ -10,6 +10,8 @@ export interface Case {
   expects: string;
   /** How MCP reaches it, if by another name than its own. */
   tool?: [name: string, args: (input: Record<string, unknown>) => object, expects?: string];
+  /** How the CLI reaches it, if not by `shoal call`. */
+  command?(input: Record<string, unknown>): string[];
   /** Takes back what a call made, where a limit would be reached. */
   undo?(input: Record<string, unknown>): Promise<unknown>;
   /** It is too heavy, or can be done too seldom, for many callers. */
@@ -20,6 +22,9 @@ export interface Case {
 
 const none = () => ({});
 const as = (tool: string, operation: string): Case["tool"] => [tool, (input) => ({ operation, ...input })];
+const resolving =
+  (verb: string): Case["command"] =>
+  ({ task_id }) => ["swarm", verb, String(task_id), "--json"];
 
 /** A case for each operation. Those named `null` are timed as a whole by the `stores` scenario. */
 export function casesFor(
@@ -235,8 +240,8 @@ export function casesFor(
     swarm_comment_task: { input: async (n) => ({ ...(await task(n)), notes: "seen" }), expects: "seen" },
     swarm_assign_task: { input: async (n) => ({ ...(await task(n)), assignee: "pike" }), expects: "pike" },
     swarm_edit_task: { input: async (n) => ({ ...(await task(n)), labels: ["bug"] }), expects: "bug" },
-    swarm_approve: { input: gate, expects: "done" },
-    swarm_refuse: { input: gate, expects: "refused" },
+    swarm_approve: { input: gate, expects: "done", command: resolving("approve") },
+    swarm_refuse: { input: gate, expects: "refused", command: resolving("refuse") },
     swarm_import_tasks: {
       input: (n) => ({
         tasks: [

@@ -41,7 +41,11 @@ async function timeOperation(shoal: Launched, [session, stateless]: LoadSession[
   const toolOn = (client: LoadSession) => tool && ((input: object) => client.tool(tool, argsOf(input)));
   const [mcp, statelessMcp] = [toolOn(session), toolOn(stateless)];
   const cli = async (input: object) =>
-    JSON.stringify(JSON.parse((await owner(shoal).cli(["call", name, JSON.stringify(input)])).stdout));
+    JSON.stringify(
+      JSON.parse(
+        (await owner(shoal).cli(each.command?.(input) ?? ["call", name, JSON.stringify(input)])).stdout,
+      ),
+    );
 
   const crowd = await time(each, 32, 64, mcp || http, mcp && toolExpects);
   const overHttp = await time(each, 1, 15, http);

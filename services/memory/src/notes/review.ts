@@ -41,6 +41,9 @@ interface Compared {
   note: Note;
   subjects: Set<string>;
   key?: string;
+  /** The older note that it was last compared with, and how many rare words they share. */
+  comparedWith?: Note;
+  count: number;
 }
 
 /** Each note with the newer one that is most like it, if any is like it at all. */
@@ -49,23 +52,32 @@ function competingPairs(notes: readonly Note[], limit: number): Review["competin
   const pairs: Review["competing"] = [];
   for (const older of notes) {
     if (pairs.length === limit) break;
-    const own = {
+    const own: Compared = {
       note: older,
       subjects: subjectsOf(older.text),
       key: older.key && `key ${keyFormOf(older.key)}`,
+      comparedWith: undefined,
+      count: 0,
     };
-    const shared = new Map<Compared, number>();
+    const candidates: Compared[] = [];
     const common: string[] = [];
     for (const clue of own.key ? [...own.subjects, own.key] : own.subjects) {
       const others = holders.get(clue) ?? [];
       const isCommon = others.length === MAX_HOLDERS;
       const counts = !isCommon && clue !== own.key;
-      for (const other of others) shared.set(other, (shared.get(other) ?? 0) + Number(counts));
+      for (const other of others) {
+        if (other.comparedWith !== older) {
+          other.comparedWith = older;
+          other.count = 0;
+          candidates.push(other);
+        }
+        if (counts) other.count++;
+      }
       if (isCommon) common.push(clue);
       else holders.set(clue, [...others, own]);
     }
     let best = { newer: older, overlap: 0 };
-    for (const [{ note, subjects, key }, count] of shared) {
+    for (const { note, subjects, key, count } of candidates) {
       if (note.repo && older.repo && note.repo !== older.repo) continue;
       const size = Math.max(1, Math.min(own.subjects.size, subjects.size));
       const hasSameKey = key && key === own.key;
