@@ -147,6 +147,8 @@ export const memoryOperations = defineOperations("memory", {
       "Tell which of these conversations and notes are stored and not forgotten, each with a version that changes " +
       "whenever it does. An importer learns from it what it need not send again.",
     kind: "read",
+    // As bulk work, it does not make the import that follows give way to it.
+    timeoutMs: BULK_TIMEOUT_MS,
     input: z.object({ ids: z.array(z.guid().toLowerCase()).max(MAX_VERSION_IDS) }),
     output: z.object({ versions: z.array(z.object({ id: z.string(), version: z.string() })) }),
   },

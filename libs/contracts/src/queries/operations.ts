@@ -232,6 +232,8 @@ export const queriesOperations = defineOperations("queries", {
   record_digests: {
     description: "List what a source has imported, so that an importer can send only the differences.",
     kind: "read",
+    // As bulk work, it does not make the import that follows give way to it.
+    timeoutMs: IMPORT_TIMEOUT_MS,
     input: z.object({ workspace: writableWorkspace, source, after: z.number().int().min(0).default(0) }),
     output: z.object({
       digests: z.array(z.tuple([z.string(), z.string().nullable()])).describe("[id, digest]"),
