@@ -111,8 +111,8 @@ function viewsOf(prose: Prose, { id, long, size }: { id: string; long: number; s
   const deep = (round: number) => Math.floor(long * (1 - round / ROUNDS)) - 1;
   const search = (view: string, n: number): Target => [
     `${view}?q=${encodeURIComponent(prose.question(n))}`,
+    // Among a million messages, the one that a question of common words was made from may not be on the first page.
     ".item:has(mark)",
-    prose.marker(n),
   ];
   return {
     Start: () => ["/", ".tile", "000 messages"],
