@@ -95,6 +95,10 @@ function namesRecords(line?: Line): boolean {
   return line?.cells.some((cell) => NAME_COLUMNS.some((name) => name.test(cell))) ?? false;
 }
 
+function repeatsName(line?: Line): boolean {
+  return line?.cells.some((cell, at, cells) => kindOf(cell) === "text" && cell === cells[at + 1]) ?? false;
+}
+
 /** The width that most cells are in. A bank may write more lines about the account than the table has rows. */
 function usualWidth(lines: Line[]): number {
   const cells = new Map<number, number>();
@@ -116,6 +120,11 @@ function startOf(lines: FilledLine[]): number {
   if (first < 0) return 0;
   const kinds = lines.map(({ cells }) => cells.slice(0, width).map(kindOf));
   const isLabelled = (at: number): boolean => lines[at]?.cells[0]?.endsWith(":") ?? false;
+  // A data frame writes a group's name over each of its columns, so that line has no gaps either.
+  const [groups = [], names = [], values = []] = kinds.slice(first, first + 3);
+  const isWords = (row: Kind[]): boolean => row.length === width && row.every((kind) => kind === "text");
+  const hasGroups = repeatsName(lines[first]) && !repeatsName(lines[first + 1]);
+  if (hasGroups && isWords(groups) && isWords(names) && values.some(isValue)) return first + 1;
   // Lines such as "Account;DE12" may be as wide as the table. Then its header is the line of words with a row
   // of a new shape under it.
   const later = lines.findIndex((line, at) => {

@@ -42,6 +42,7 @@ describe("the same table, however it was saved", () => {
     ],
     ["as a report", `Fleet,,,\n,,,\n# Exported today\n${clean}\nTotal,,1258.5,\n`],
     ["with units and groups", `Boat,,Size,\n${clean.replace("\n", "\n,,t,\n")}`],
+    ["with a group's name over each column", `Boat,Boat,Size,Size\n${clean}`],
     ["from a chat", `\`\`\`csv\n${clean}\`\`\`\n`],
     ["as JSON", JSON.stringify(objects, null, 2)],
     ["as JSON in a wrapper", JSON.stringify({ count: 2, boats: objects })],
